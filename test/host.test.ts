@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { requestOperation } from "../packages/core/job/requests.ts";
 import { readJob } from "../packages/core/job/store.ts";
 import { submitJob } from "../packages/core/job/submit.ts";
 import { startSession } from "../packages/local/host/session.ts";
@@ -50,12 +51,15 @@ describe("the local host", () => {
     const { serve, submit, write, flagged, dir } = dataFolder();
     const { ports } = await serve();
     await submit(ports, "good");
-    const config = { "execution.checkpointing.timeout": "3 s" };
+    const config = { "execution.checkpointing.interval": "0", "execution.checkpointing.timeout": "100 ms" };
     const ids = [
       await submit(ports, "a", { trouble: "exit" }),
       await submit(ports, "b", { trouble: "crash", config: { "execution.checkpointing.interval": "1 h" } }),
       await submit(ports, "c", { trouble: "loop", config }),
     ];
+    // A loop shows only as a checkpoint that expires. It is asked for once the loop is certain to have begun.
+    await until("the loop", () => fs.existsSync(`${dir}/beats`));
+    await requestOperation(ports, ids[2], ports.random.token(), { kind: "checkpoint" });
     const bad = () => Promise.all(ids.map((id) => readJob(ports, id)));
     await until("the three to fail", async () => (await bad()).every((job) => job.status === "FAILED"));
     expect((await bad()).map((job) => job.failure?.message)).toEqual([

@@ -87,7 +87,7 @@ test("I4: ten times the files take ten times the calls, and the job item stays a
       if (op === "table.put") itemBytes = Math.max(itemBytes, JSON.stringify(running.record).length);
     });
     await running.finished();
-    expect(new Set(world.output<{ n: number }>("/out").map(({ n }) => n)).size).toBe(count);
+    expect(sorted(world.output("/out"))).toEqual(sorted(range(count).map((n) => ({ n }))));
     return { calls: world.calls().length, itemBytes };
   };
   const [few, many] = [await run(400), await run(4000)];
@@ -188,6 +188,8 @@ test("deleting old files wakes a parked job a few times, and then no more", asyn
   await world.store.delete([names[0], names[1000]]);
   await world.runFor(HOUR / 2);
   const { attempt } = running.record;
+  expect(attempt).toBeGreaterThan(1);
+  expect(attempt).toBeLessThanOrEqual(4);
   await world.runFor(HOUR / 2);
   expect(running.record).toMatchObject({ attempt, activity: { kind: "parked" } });
 });

@@ -4,6 +4,8 @@ import { project, until } from "./support/cli.ts";
 import { byId, hits, NUMBERING_PARAMS, numbered, numberingJob, serve } from "./support/serve.ts";
 
 const NO_INTERVAL = ["-D", "execution.checkpointing.interval=0"];
+/** Job code that blocks as a busy loop does, without burning a core. */
+const NAP = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);";
 
 test("over HTTP a job is submitted, logs, outlives its host, is upgraded, rolled back and stopped", async () => {
   const shipped = 'fs.readFileSync(shipped("code.txt"), "utf8")';
@@ -54,14 +56,13 @@ test("over HTTP a job is submitted, logs, outlives its host, is upgraded, rolled
     stderr: expect.stringContaining("_metadata is missing"),
   });
   expect((await host.call.kill("SIGTERM")).code).toBe(0);
-}, 120_000);
+});
 
 test("a job that crashes, exits or never returns takes neither the host nor another job down", async () => {
   const troubles = {
     crashes: 'setImmediate(() => { throw new Error("out of the blue"); });',
     exits: "process.exit(3);",
-    // It blocks as an endless loop does, without burning a core.
-    hangs: "for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);",
+    hangs: `fs.writeFileSync("hung", ""); for (;;) ${NAP}`,
   };
   const home = project({ "job.ts": numberingJob(), "in/0.ndjson": hits(0) });
   const { client, call } = await serve(home);
@@ -76,6 +77,7 @@ test("a job that crashes, exits or never returns takes neither the host nor anot
     expect.stringContaining("out of the blue"),
     expect.stringContaining("process.exit(3)"),
   ]);
+  await until("the hang", () => fs.existsSync(`${home.dir}/hung`));
   home.write("in/1.ndjson", hits(1));
   await until("the healthy job", () => home.flagged().length === 12);
   expect(await client.job("numbering")).toMatchObject({ status: "RUNNING", failovers: 0 });
@@ -118,8 +120,7 @@ test("with --data-dir the commands work beside a run, and say so when it has gon
 });
 
 test("a command that is waiting when its host dies says so, and the next host carries the request out", async () => {
-  const block =
-    'fs.writeFileSync("blocked", ""); while (!fs.existsSync("go")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);';
+  const block = `fs.writeFileSync("blocked", ""); while (!fs.existsSync("go")) ${NAP}`;
   const home = project({ "job.ts": numberingJob({ onHit: block }), "in/0.ndjson": hits(0) });
   expect((await home.belayer("submit", "job.ts", ...NUMBERING_PARAMS, ...NO_INTERVAL)).stderr).toContain(
     "belayer serve",

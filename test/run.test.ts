@@ -102,6 +102,7 @@ describe("belayer run", () => {
     await until("the task to hang", () => running.stderr.includes("stuck"));
     void running.kill("SIGINT");
     await until("the first signal", () => running.stderr.includes("Taking a checkpoint"));
+    // A signal that closely follows the first is taken for its echo, so it is sent until one counts.
     await until("the exit", () => void running.kill("SIGINT") || running.code !== undefined);
     expect(running.code).toBe(130);
   });

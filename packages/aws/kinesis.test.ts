@@ -53,6 +53,15 @@ it("renews an expired iterator after the last record that it handed over", async
   expect(kinesis.commandCalls(GetShardIteratorCommand)).toHaveLength(5);
 });
 
+it("starts at a time by passing over the records that arrived before it", async () => {
+  const { clock, streams, put, first } = setUp();
+  put(first, toBytes("before"));
+  await clock.sleep(1);
+  put(first, toBytes("at"));
+  const { records } = await streams.open("clicks", first, { from: "time", time: clock.now() })(10);
+  expect(records.map(({ data }) => toText(data))).toEqual(["at"]);
+});
+
 it("reports an empty batch as behind, and not as the end", async () => {
   const { kinesis, open } = setUp();
   kinesis.on(GetRecordsCommand).resolves({ ...EMPTY, MillisBehindLatest: 86_000 });

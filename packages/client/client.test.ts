@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { afterEach, expect, test, vi } from "vitest";
 import { createClient, type Fetch } from "./index.ts";
@@ -5,7 +6,7 @@ import { createClient, type Fetch } from "./index.ts";
 const JOB = "ab".repeat(16);
 const reply = (status: number, body: unknown) => ({ status, text: async () => JSON.stringify(body) });
 
-afterEach(() => vi.unstubAllGlobals());
+afterEach(() => vi.unstubAllGlobals().useRealTimers());
 
 test("a request with an unknown outcome is sent again under the same id", async () => {
   const send = vi
@@ -54,12 +55,11 @@ test("a cancel that the job cannot complete is an error, not a hang", async () =
   const send = vi.fn<Fetch>().mockResolvedValue(reply(200, { name: "stuck", status: "CANCELLING" }));
   const outcome = expect(createClient({ url: "", fetch: send }).cancel(JOB)).rejects.toThrow("still CANCELLING");
   await vi.advanceTimersByTimeAsync(60_000);
-  vi.useRealTimers();
   await outcome;
 });
 
 test("the client bundles for a browser from its own files alone", async () => {
-  const entryPoints = [new URL("index.ts", import.meta.url).pathname];
+  const entryPoints = [fileURLToPath(new URL("index.ts", import.meta.url))];
   const { metafile } = await build({ entryPoints, bundle: true, platform: "browser", write: false, metafile: true });
   expect(Object.keys(metafile.inputs).filter((file) => !file.includes("packages/client/"))).toEqual([]);
 });

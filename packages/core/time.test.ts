@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { toEventTime } from "./time.ts";
 
 const TIME = Date.UTC(2024, 0, 31, 9, 30);
@@ -58,8 +58,9 @@ test.each([
 
 test("a time with no zone is in UTC, whatever the machine's zone", () => {
   vi.stubEnv("TZ", "Asia/Tokyo");
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(new Date(TIME).getTimezoneOffset()).toBe(-540);
   expect(toEventTime("2024-01-31T09:30:00")).toBe(TIME);
-  vi.unstubAllEnvs();
 });
 
 test("every date that toISOString writes is read back", () => {

@@ -7,7 +7,7 @@ function written(value) {
   return writer.tryValue(value) ? writer.view().toString() : undefined;
 }
 
-test("it writes what JSON.stringify writes", () => {
+test("the writer writes what JSON.stringify writes", () => {
   const nearRound = fc
     .tuple(fc.integer({ min: 0, max: 9_007_199 }), fc.integer({ min: -2, max: 2 }))
     .map(([a, b]) => a * 1e9 + b);
@@ -26,12 +26,16 @@ test("it writes what JSON.stringify writes", () => {
     surrogates,
   );
   fc.assert(
-    fc.property(values, (value) => written(value) === JSON.stringify(value) || Object.hasOwn(value, "constructor")),
+    fc.property(values, (value) => {
+      const [text, expected] = [written(value), JSON.stringify(value)];
+      // It may decline an object whose own field hides its constructor, but never write it wrongly.
+      if (text !== undefined || !expected.includes('"constructor":')) expect(text).toBe(expected);
+    }),
     { seed: 1, numRuns: 5000 },
   );
 });
 
-test("it writes nothing of a value that JSON would change", () => {
+test("the writer writes nothing of a value that JSON would change", () => {
   const changed = [
     -0,
     Number.NaN,

@@ -77,7 +77,7 @@ test("a stop finishes the job and cancel-job cancels it, both with all output fl
   }
 });
 
-test("a failure shows in the exceptions", async () => {
+test("a job's failure shows in Flink's exceptions route and in our own", async () => {
   const api = new Deployment();
   api.feed();
   const broken = numbering("old", () => {
@@ -154,7 +154,8 @@ test("a path outside the allowed roots is refused, and a job's own savepoint-dir
   expect(await api.request("POST", `/jobs/${id}/savepoints`, scratch)).toEqual(refusal(400, "swept"));
   const from = { id: UNKNOWN, submission: await api.stage(numbering(), { "execution.state-recovery.path": "/etc" }) };
   expect(await api.request("POST", "/belayer/jobs", from)).toEqual(refusal(400, /--from.*outside/));
-  expect((await api.operate(id, "savepoints", { "target-directory": "s3://bucket/kept/a" })).location).toBeDefined();
+  const { location } = await api.operate(id, "savepoints", { "target-directory": "s3://bucket/kept/a" });
+  expect(location).toMatch(/^s3:\/\/bucket\/kept\/a\/savepoint-/);
 });
 
 test("disposal deletes what the savepoint lists and no more, and never what a job would recover from", async () => {

@@ -66,7 +66,8 @@ test("a submission whose parts are missing or malformed makes no job", async () 
   expect(await api.get("/jobs")).toEqual({ jobs: [] });
 });
 
-test("the job view has progress by subtask and by node, and the config shows a changed interval", async () => {
+/** A job with periodic checkpoints off that has read three records and rejected one. */
+async function countingWindows() {
   const api = new Deployment();
   api.world.write("/in/a.ndjson", [{ ts: 1000, user: "a" }, { ts: 65_000, user: "b" }, "broken"]);
   api.world.write("/in/b.ndjson", [{ ts: 66_000, user: "c" }]);
@@ -79,6 +80,11 @@ test("the job view has progress by subtask and by node, and the config shows a c
   );
   const id = await api.submit(windows, { ...NO_INTERVAL, "parallelism.default": "2" });
   await api.world.runFor(40_000);
+  return { api, id };
+}
+
+test("a job is found by its name, and its view has progress by subtask and by node", async () => {
+  const { api, id } = await countingWindows();
   const view = await api.get(`/belayer/lookup?job=${encodeURIComponent("a/b c?")}`);
   expect(view).toMatchObject({ id, totals: { read: 0 }, liveTotals: { rejected: 1 }, lastCheckpointAt: null });
   expect(view.subtasks.map((each) => each.subtask)).toEqual([0, 1]);
@@ -88,7 +94,10 @@ test("the job view has progress by subtask and by node, and the config shows a c
     "window",
     "sink",
   ]);
+});
 
+test("a changed interval shows in the config, and brings a checkpoint", async () => {
+  const { api, id } = await countingWindows();
   const interval = `/belayer/jobs/${id}/interval`;
   expect(await api.request("PUT", interval, { interval: "soon" })).toEqual(refusal(400, "interval"));
   expect(await api.ok("PUT", interval, { interval: "30 s" })).toEqual({ intervalMs: 30_000 });
@@ -97,7 +106,12 @@ test("the job view has progress by subtask and by node, and the config shows a c
   await api.world.runFor(5000);
   const { history } = await api.get(`/belayer/jobs/${id}/checkpoints`);
   expect(history[0]).toMatchObject({ status: "COMPLETED", subtasks: [{}, {}] });
+});
 
+test("rejected records and a key's state can be looked at once a checkpoint holds them", async () => {
+  const { api, id } = await countingWindows();
+  await api.operate(id, "checkpoints");
+  await api.world.runFor(5000);
   const rejected = (await api.get(`/belayer/jobs/${id}/buckets?channel=rejected`)).buckets;
   const preview = await api.get(`/belayer/jobs/${id}/buckets/${rejected[0].checkpoint}?channel=rejected`);
   expect(preview.lines.map((line) => JSON.parse(line))).toMatchObject([{ text: "broken", line: 3 }]);
@@ -112,11 +126,10 @@ test("buckets come newest first, page by page, flagged or not, with a bounded pr
   api.feed();
   const id = await api.submit(numbering(), NO_INTERVAL);
   expect(await api.get(`/belayer/jobs/${id}/state?key=u1`)).toEqual({ checkpoint: null, operators: [] });
-  for (let round = 0; round < 12; round++) {
+  for (let round = 0; round <= 10; round++) {
     if (round % 3 === 1) api.feed();
     await api.world.runFor(65_000);
     await api.operate(id, round === 10 ? "savepoints" : "checkpoints");
-    if (round === 10) break;
   }
   const seen = [];
   for (let query = "limit=2"; query; ) {

@@ -25,6 +25,12 @@ async function upgrade(api: Deployment, name: string, submission: unknown) {
   return ended(begun) ? begun : api.repeat("POST", `/belayer/jobs/${begun.from}/upgrade/advance`, ended);
 }
 
+/** The next input arrives between the old job's end and the new job's start. */
+function feedOnceStopped(api: Deployment, id: string) {
+  const { fed, world } = api;
+  world.onLanded(() => api.fed === fed && world.record(id).status === "FINISHED" && api.feed());
+}
+
 async function liveJobs(api: Deployment): Promise<string[]> {
   return (await listJobs(api.world.ports)).filter((each) => each.activity.kind !== "ended").map((each) => each.id);
 }
@@ -47,8 +53,8 @@ test("an upgrade keeps the state and the lineage at another parallelism, and its
 });
 
 test("new code that fails before its first output gives way to the old code", async () => {
-  const { api, id } = await started(numbering(), {});
-  api.world.onLanded(() => api.fed === 12 && api.world.record(id).status === "FINISHED" && api.feed());
+  const { api, id } = await started();
+  feedOnceStopped(api, id);
   const result = await upgrade(api, id, await api.stage(failing()));
   expect(result).toMatchObject({ state: "rolled-back", cause: expect.stringContaining("the new code is broken") });
   expect(await api.expectExactlyOnce()).toEqual(Array(24).fill("old"));
@@ -103,7 +109,7 @@ test("a job that keeps failing, or has failed, is upgraded from its newest check
 
 test("with periodic checkpoints off, the upgrade takes the checkpoint that proves the new code", async () => {
   const { api, id } = await started();
-  api.world.onLanded(() => api.fed === 12 && api.world.record(id).status === "FINISHED" && api.feed());
+  feedOnceStopped(api, id);
   const result = await upgrade(api, id, await api.stage(numbering("new"), NO_INTERVAL));
   expect(result).toMatchObject({ state: "upgraded", trialUntil: null });
   await api.expectExactlyOnce();
@@ -151,7 +157,7 @@ test("state moves to a new version through migrate", async () => {
   await api.until(to, "parked");
   for (const _ of [1, 2]) {
     api.feed();
-    expect((await api.expectExactlyOnce()).at(-1)).toMatch(/^migrated from [01]$/);
+    expect((await api.expectExactlyOnce()).at(-1)).toBe("migrated from 1");
   }
   const back = { submission: await api.stage(numbering()) };
   expect(await api.request("POST", `/belayer/jobs/${to}/upgrade`, back)).toEqual(refusal(409, "state of version 2"));
@@ -208,7 +214,7 @@ test.for([
     for (let skip = 0; ; skip++) {
       const { api, id } = await started();
       const { world } = api;
-      world.onLanded(() => api.fed === 12 && world.record(id).status === "FINISHED" && api.feed());
+      feedOnceStopped(api, id);
       const submission = await api.stage(kind === "good" ? numbering("new") : failing());
       const kill = world.intercept({ fn: "api", op: WRITES }, "crash-after", { skip, times: 1 });
       await upgrade(api, id, submission).catch((error) => expect(error.name).toBe("Runtime.ExitError"));

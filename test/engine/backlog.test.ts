@@ -10,10 +10,13 @@ test("a reader waits for a subtask that is slow to take its records, so that che
   const world = new World({ pace: { batchBytes: 1 }, workMs: 20 });
   const RECORDS = 40;
   for (let n = 0; n < RECORDS; n++) world.write(`/in/${n}.ndjson`, [{}]);
-  // Each record fills a batch, and the hot key's subtask needs 10 s for each.
+  // Each record fills a batch, and the hot key's subtask is held up at each.
   const load = "x".repeat(2 << 20);
   const isFull = (call) => world.store.peek(call.target)?.length > load.length;
-  world.intercept({ subtask: 1, op: "store.get", target: "exchange", when: isFull }, { kind: "delay", ms: 5000 });
+  const slow = world.intercept(
+    { subtask: 1, op: "store.get", target: "exchange", when: isFull },
+    { kind: "delay", ms: 5000 },
+  );
   const hotKey = [0, 1, 2, 3].find((key) => subtaskOf(key, 2, 128) === 1);
   const stream = () =>
     files("/in")
@@ -28,7 +31,10 @@ test("a reader waits for a subtask that is slow to take its records, so that che
         },
       });
   const config = { "execution.checkpointing.timeout": "3 min", "restart-strategy.type": "disable" };
-  await (await world.submit(jobOf(stream), { parallelism: 2, config })).finished();
+  const { counts } = await (await world.submit(jobOf(stream), { parallelism: 2, config })).finished();
+  expect(slow.hits.length).toBeGreaterThanOrEqual(RECORDS);
+  expect(counts.completed).toBeGreaterThan(1);
+  expect(counts.failed).toBe(0);
   expect(world.output("/out")).toEqual([...new Array(RECORDS).keys()]);
 });
 

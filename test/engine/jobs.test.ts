@@ -85,9 +85,7 @@ test("state comes back from a snapshot as it was, and keys of different types st
       );
   await run(stream, { "a.ndjson": numbers(3000) }, [1, 2, 2]);
   expect(seen.length).toBeGreaterThanOrEqual(3000 - keys.length);
-  expect(seen.filter((_, index) => index % 97 === 0).map(([state]) => state)).toEqual(
-    seen.filter((_, index) => index % 97 === 0).map(([, expected]) => expected),
-  );
+  for (const [state, expected] of seen) expect(state).toEqual(expected);
 });
 
 test("a finished job that is resumed with more input fires no window twice, and keeps its state", async () => {

@@ -41,12 +41,12 @@ test("exponential-delay multiplies up to its maximum, and stays there", () => {
   expect(delays(exponential, [...Array(5000).keys()]).at(-1)).toBe(4000);
 });
 
-test("its jitter stays within the factor, and within the initial and the maximum backoff", () => {
+test("exponential-delay's jitter stays within the factor, and within the initial and the maximum backoff", () => {
   expect(delays(exponential, [0, 1, 2, 3, 4], 0)).toEqual([1000, 1350, 2025, 3038, 3600]);
   expect(delays(exponential, [0, 1, 2, 3, 4], 1)).toEqual([1100, 1650, 2475, 3713, 4000]);
 });
 
-test("it begins afresh, attempts too, once the job has run for the threshold", () => {
+test("exponential-delay begins afresh, attempts too, once the job has run for the threshold", () => {
   const strategy = { ...exponential, attempts: 2 };
   expect(delays(strategy, [0, 10, 3611])).toEqual([1000, 1500, null]);
   expect(delays(strategy, [0, 10, 3612, 3620, 3630])).toEqual([1000, 1500, 1000, 1500, null]);

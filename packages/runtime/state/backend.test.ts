@@ -106,6 +106,8 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])(
         model = new Map(bench.completed.note);
       }
     }
+    expect(bench.completed.id).toBeGreaterThan(20);
+    expect(bench.attempt).toBeGreaterThan(1);
   },
 );
 

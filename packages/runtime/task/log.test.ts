@@ -22,12 +22,12 @@ function task(world: World, work: (log: JobConsole, ports: Ports) => Promise<unk
 
 async function readAll(world: World, after = 0) {
   const lines: LogLine[] = [];
-  for (let page = { next: after, more: true }; ; ) {
-    if (!page.more) return { lines, next: page.next };
-    const read = await readLog(world.ports, JOB, { after: page.next });
-    lines.push(...read.lines);
-    page = read;
+  let page = { next: after, more: true };
+  while (page.more) {
+    page = await readLog(world.ports, JOB, { after: page.next });
+    lines.push(...page.lines);
   }
+  return { lines, next: page.next };
 }
 
 test("a task that logs nothing makes no call", async () => {
@@ -53,7 +53,7 @@ test("lines are stored while the task runs and when it throws, and still reach t
   expect([shown.length, isRestored()]).toEqual([2, true]);
 });
 
-test("a flood is cut short and counted, and a store that is down does not fail the task", async () => {
+test("a flood is cut short and counted", async () => {
   const world = new World();
   task(world, async (log) => {
     for (let line = 0; line < 5000; line++) log.log(line === 0 ? "x".repeat(1e6) : "é".repeat(100));
@@ -62,11 +62,15 @@ test("a flood is cut short and counted, and a store that is down does not fail t
   const { lines } = await readAll(world);
   expect(lines.at(-1).text).toContain(`${5001 - lines.length} more lines were left out`);
   expect((await listAll(world.store, "/belayer/blobs")).objects[0].sizeBytes).toBeLessThan(140 << 10);
+});
 
-  world.intercept({ op: "store.put" }, "fail");
+test("a store that is down does not fail the task", async () => {
+  const world = new World();
+  const outage = world.intercept({ op: "store.put" }, "fail");
   const { result } = task(world, async (log) => log.log("lost") ?? "done");
   await world.runFor(1000);
   expect(await result).toBe("done");
+  expect(outage.hits).not.toEqual([]);
 });
 
 test("a follower misses no line and sees none twice, though subtasks race and writes are repeated", async () => {

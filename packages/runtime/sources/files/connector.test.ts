@@ -7,6 +7,7 @@ import { compareInputs, describeInput } from "./connector.ts";
 
 const MINUTE = 60_000;
 const numbered = (n: number) => String(n).padStart(6, "0");
+const firstNames = (count: number) => Array.from({ length: count }, (_, n) => numbered(n));
 
 /** Each `wake` is a new attempt over the same state. Each file made by `add` holds its own name. */
 function source(path: string, options: Partial<FilesSpec> = {}) {
@@ -49,7 +50,7 @@ describe("which files are read", () => {
     ["/in/x[2]/*.csv", ["x[2]/c.csv"]],
     ["/in/.hidden", [".hidden"]],
     ["/in/_*/*.csv", ["_tmp/f.csv"]],
-  ])("%s", async (path, expected) => {
+  ])("the path %s reads exactly %j", async (path, expected) => {
     const { add, wake } = source(path);
     await add("/in", [...DATA, ...SKIPPED]);
     await add("/input", ["beside"]);
@@ -94,10 +95,7 @@ describe("which files are read", () => {
 
   test("a discovery that fails midway hands out nothing and forgets nothing", async () => {
     const { add, connector, memory, store, wake } = source("/in");
-    await add(
-      "/in",
-      Array.from({ length: 1200 }, (_, n) => numbered(n)),
-    );
+    await add("/in", firstNames(1200));
     const list = store.list;
     store.list = (folder, options) => (options?.after ? Promise.reject(new Error("down")) : list(folder, options));
     const enumerator = connector().enumerator(memory);
@@ -195,10 +193,7 @@ describe("watching", () => {
   const FOLDER = "s3://logs/app";
   async function withBacklog(count: number, folder = FOLDER) {
     const watched = source(folder, { watch: true });
-    await watched.add(
-      folder,
-      Array.from({ length: count }, (_, n) => numbered(n)),
-    );
+    await watched.add(folder, firstNames(count));
     expect(new Set(await watched.wake()).size).toBe(count);
     return watched;
   }
@@ -258,24 +253,26 @@ describe("watching", () => {
     const { add, wake, tick, calls, probeBytes } = await withBacklog(5400, `${FOLDER}/${"long-".repeat(40)}`);
     Object.assign(calls, { list: 0, put: 0 });
     for (let ticks = 0; ticks < 50; ticks++) expect(await tick()).toBe(false);
-    expect([calls.list <= 61, calls.put, probeBytes() < 1000]).toEqual([true, 0, true]);
+    expect(calls.list).toBeLessThanOrEqual(61);
+    expect(calls.put).toBe(0);
+    expect(probeBytes()).toBeLessThan(1000);
     await add(`${FOLDER}/${"long-".repeat(40)}`, ["new"]);
     Object.assign(calls, { list: 0, lookups: 0 });
     expect(await wake()).toEqual(["new"]);
-    expect([calls.list <= 4, calls.lookups < 10]).toEqual([true, true]);
+    expect(calls.list).toBeLessThanOrEqual(4);
+    expect(calls.lookups).toBeLessThan(10);
   });
 
   test("files from before since leave no state, and a since that follows the clock causes no new survey", async () => {
     const { add, wake, clock, entries, calls } = source(FOLDER, { watch: true });
-    await add(
-      FOLDER,
-      Array.from({ length: 6000 }, (_, n) => numbered(n)),
-    );
+    await add(FOLDER, firstNames(6000));
     clock.time += MINUTE;
     await add(FOLDER, ["new"]);
-    expect([await wake({ since: clock.now() - 2 }), entries.size < 10]).toEqual([["new"], true]);
+    expect(await wake({ since: clock.now() - 2 })).toEqual(["new"]);
+    expect(entries.size).toBeLessThan(10);
     calls.list = 0;
-    expect([await wake({ since: clock.now() - 1 }), calls.list <= 4]).toEqual([[], true]);
+    expect(await wake({ since: clock.now() - 1 })).toEqual([]);
+    expect(calls.list).toBeLessThanOrEqual(4);
     expect((await wake({ since: undefined })).length).toBe(6000);
   });
 
@@ -292,6 +289,7 @@ describe("watching", () => {
       wakesAt.push(ticks);
       expect(await wake()).toEqual([]);
     }
-    expect([wakesAt.length <= 3, Math.max(...wakesAt) < 60]).toEqual([true, true]);
+    expect(wakesAt.length).toBeLessThanOrEqual(3);
+    expect(wakesAt.filter((ticks) => ticks >= 60)).toEqual([]);
   });
 });

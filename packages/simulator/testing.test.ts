@@ -117,6 +117,21 @@ describe("runJob", () => {
     ]);
   });
 
+  test("refuses records that are given twice for one source", async () => {
+    const named = job("named", ({ params }) => files(params.input, { uid: "hits" }).to(buckets("out")));
+    await expect(runJob(named, { input: [1], hits: [2] })).rejects.toThrow('"input" and "hits" name one source');
+  });
+
+  test.each([
+    [{ param: {} }, 'runJob has no option "param". Its options are { params, ship }.'],
+    [{ seeds: 3 }, 'no option "seeds"'],
+    [{ params: { least: 10 } }, "params must be an object of strings"],
+    [{ ship: "plans.json" }, "ship must be an array"],
+    [null, "not an object"],
+  ])("refuses the options %j", async (options, message) => {
+    await expect(runJob(perMinute(sum), HITS, options)).rejects.toThrow(message);
+  });
+
   test("no records give no output", async () => {
     expect(await runJob(perMinute(sum), [])).toMatchObject({ results: [], late: [], rejected: [] });
   });
@@ -196,7 +211,10 @@ describe("crashTest", () => {
 
   test.each(["ada", "bob", "eve"])("finds such a merge with the one key %s, whichever subtask has it", async (user) => {
     const hits = HITS.slice(0, 10).map((hit) => ({ ...hit, user }));
-    await expect(crashTest(perMinute({ ...sum, merge: Math.max }), hits)).rejects.toThrow("merge that disagrees");
+    await expect(crashTest(perMinute({ ...sum, merge: Math.max }), hits)).rejects.toMatchObject({
+      name: "CrashTestFailure",
+      message: expect.stringContaining("merge that disagrees"),
+    });
   });
 
   test("finds state that only a checkpoint would refuse", async () => {
@@ -240,6 +258,7 @@ describe("crashTest", () => {
   test("refuses seeds that would test nothing", async () => {
     for (const none of [0, [], 1.5])
       await expect(crashTest(perMinute(sum), HITS, { seeds: none })).rejects.toThrow("seeds is");
+    await expect(crashTest(perMinute(sum), HITS, { seed: 7 })).rejects.toThrow('crashTest has no option "seed"');
   });
 });
 
@@ -247,4 +266,5 @@ test("outputs are compared as bags, with room for rounding in floats only", () =
   expect(mismatchOf([{ a: 0.1 + 0.2, b: 1 }, 7], [7, { b: 1, a: 0.3 }])).toEqual({ missing: [], extra: [] });
   expect(mismatchOf([1, 1, START], [1, START + 1])).toEqual({ missing: [1, START], extra: [START + 1] });
   expect(mismatchOf([0.5, "1"], [0.5001, 1]).missing).toEqual([0.5, "1"]);
+  expect(mismatchOf([Infinity, NaN], [5, NaN])).toEqual({ missing: [Infinity], extra: [5] });
 });

@@ -1,6 +1,6 @@
 import { isKeyed, type Plan, type Step, upstreamOf, type WindowStep } from "../../runtime/plan/plan.ts";
 import { isAlike } from "./compare.ts";
-import { copyOf, textOf } from "./rehearsal.ts";
+import { copyOf, show } from "./records.ts";
 import { type Subject, sourcesOf } from "./subject.ts";
 import type { Witness } from "./witness.ts";
 
@@ -10,13 +10,7 @@ export interface Cause {
   readonly text: string;
 }
 
-const MAX_SHOWN_CHARS = 200;
 const MAX_MERGED = 24;
-
-export function show(value: unknown): string {
-  const text = typeof value === "string" ? JSON.stringify(value) : textOf(value);
-  return text.length > MAX_SHOWN_CHARS ? `${text.slice(0, MAX_SHOWN_CHARS)}...` : text;
-}
 
 /** Why a sink's output differs between runs. The step nearest to the source is the likeliest to be the root. */
 export function causeAt(sink: Step, plan: Plan, subject: Subject, witness: Witness): Cause {

@@ -69,6 +69,7 @@ function unmatched(
 
 /** Counts and times are whole numbers, and those must be equal. */
 function isClose(a: number, b: number): boolean {
-  if (Object.is(a, b) || (Number.isSafeInteger(a) && Number.isSafeInteger(b))) return a === b || Number.isNaN(a);
+  if (!Number.isFinite(a) || !Number.isFinite(b)) return Object.is(a, b);
+  if (Number.isSafeInteger(a) && Number.isSafeInteger(b)) return a === b;
   return Math.abs(a - b) <= TOLERANCE * Math.max(1, Math.abs(a), Math.abs(b));
 }

@@ -1,21 +1,13 @@
 import { InvalidInput, messageOf } from "../../core/errors.ts";
 import { CHANNELS } from "../../core/output/layout.ts";
 import type { Plan, SinkStep } from "../../runtime/plan/plan.ts";
-import { causeAt, show } from "./causes.ts";
+import { causeAt } from "./causes.ts";
 import { type Mismatch, mismatchOf } from "./compare.ts";
-import type { SinkOutput } from "./rehearsal.ts";
+import { show } from "./records.ts";
 import { type Blows, runCalmly, runRoughly } from "./runs.ts";
-import type { Subject } from "./subject.ts";
+import { type Subject, sinksOf } from "./subject.ts";
+import type { CrashTestSummary, SinkOutput } from "./surface.ts";
 import { Witness } from "./witness.ts";
-
-export interface CrashTestSummary {
-  /** One for each seed. */
-  readonly runs: number;
-  readonly crashes: number;
-  readonly rescales: number;
-  /** Differences that rest on an order which Belayer does not promise. They fail nothing. */
-  readonly notes: readonly string[];
-}
 
 export const DEFAULT_SEEDS = 10;
 const MAX_SEEDS = 100_000;
@@ -70,10 +62,6 @@ function failedWith(seed: number): (error: unknown) => never {
       error,
     );
   };
-}
-
-function sinksOf({ steps }: Plan): SinkStep[] {
-  return steps.filter((step) => step.kind === "sink");
 }
 
 function differencesOf(expected: readonly SinkOutput[], actual: readonly SinkOutput[]): Difference[] {

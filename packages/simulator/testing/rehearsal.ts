@@ -1,27 +1,14 @@
-import { inspect } from "node:util";
 import type { JobRecord } from "../../core/job/record.ts";
 import { type Channel, outputLayout } from "../../core/output/layout.ts";
 import { parseJson } from "../../runtime/formats/json-value.ts";
 import type { Plan, SourceStep, Step } from "../../runtime/plan/plan.ts";
-import { toJson } from "../../runtime/sink/json.ts";
 import type { JobCode } from "../../runtime/task/ports.ts";
-import { copyValue } from "../../runtime/values.ts";
 import type { SubmitOptions } from "../world/code.ts";
 import type { SimulatedJob } from "../world/job.ts";
 import type { World } from "../world/world.ts";
-import { type Subject, sourcesOf } from "./subject.ts";
-
-interface RejectedRecord {
-  readonly reason: string;
-  readonly text: string;
-}
-
-/** What a sink has committed, as a reader gets it: a `Date` has become an ISO string. */
-export interface SinkOutput<T = unknown> {
-  readonly results: T[];
-  readonly late: unknown[];
-  readonly rejected: RejectedRecord[];
-}
+import { copyOf, textOf } from "./records.ts";
+import { type Subject, sinksOf, sourcesOf } from "./subject.ts";
+import type { SinkOutput } from "./surface.ts";
 
 // The records stay in memory, as they were given. The job reads files of tickets, and `parse` redeems each ticket.
 const TICKET = /^record (\d+) (\d+) (\d+) *$/;
@@ -66,7 +53,7 @@ export class Rehearsal {
         this.world
           .buckets(outputLayout.channel(output, channel))
           .flatMap((bucket) => (bucket.flagged ? bucket.lines.map(parseJson) : []));
-      const rejected = (read("rejected") as RejectedRecord[]).map(({ reason, text }) => ({
+      const rejected = (read("rejected") as SinkOutput["rejected"]).map(({ reason, text }) => ({
         reason,
         text: TICKET.test(text) ? textOf(this.redeem(text)) : text,
       }));
@@ -87,7 +74,7 @@ export class Rehearsal {
   }
 
   private rewire(plan: Plan): Plan {
-    const sinks = plan.steps.filter((step) => step.kind === "sink");
+    const sinks = sinksOf(plan);
     const steps = plan.steps.map((step): Step => {
       if (step.kind === "source") return this.fedFromMemory(step, sourcesOf(plan).indexOf(step));
       return step.kind === "sink" ? { ...step, output: outputOf(sinks.indexOf(step)) } : step;
@@ -111,22 +98,5 @@ export class Rehearsal {
         return step.parse && typeof record === "string" ? step.parse(record) : copyOf(record);
       },
     };
-  }
-}
-
-/** The job may change a record, and may read it again after a crash. One that cannot be copied goes as it is. */
-export function copyOf(record: unknown): unknown {
-  try {
-    return copyValue(record, "a record");
-  } catch {
-    return record;
-  }
-}
-
-export function textOf(record: unknown): string {
-  try {
-    return typeof record === "string" ? record : toJson(record);
-  } catch {
-    return inspect(record, { breakLength: Number.POSITIVE_INFINITY });
   }
 }

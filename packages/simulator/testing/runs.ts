@@ -2,8 +2,9 @@ import { KEYS } from "../../core/config/keys.ts";
 import { isTerminal } from "../../core/job/record.ts";
 import { Dice } from "../world/dice.ts";
 import { World } from "../world/world.ts";
-import { Rehearsal, type SinkOutput, TICKET_BYTES } from "./rehearsal.ts";
+import { Rehearsal, TICKET_BYTES } from "./rehearsal.ts";
 import type { Subject } from "./subject.ts";
+import type { SinkOutput } from "./surface.ts";
 
 /** However long the input is, it is read in about this many batches, of which a checkpoint holds a few. */
 const BATCHES = 24;

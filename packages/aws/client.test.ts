@@ -1,7 +1,7 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
-import { OFFLINE, skippingClock } from "../../test/contracts/fakes/sdk.ts";
+import { afterEach, expect, it, vi } from "vitest";
+import { OFFLINE } from "../../test/contracts/fakes/sdk.ts";
+import { skippingClock } from "../../test/support/clock.ts";
+import { loopbackServer } from "../../test/support/loopback.ts";
 import { toBytes, toText } from "../core/json.ts";
 import { lazyStreams, routingStore } from "../local/adapters/routing.ts";
 import { clientConfig } from "./client.ts";
@@ -9,20 +9,11 @@ import { s3Client, s3Store } from "./s3.ts";
 
 // The real SDK against a server on loopback: a mock would skip the timeouts, retries and signing that are at issue.
 
-beforeEach(() => {
-  for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) vi.stubEnv(name, undefined);
-});
 afterEach(() => vi.unstubAllEnvs());
 
 async function serve(answer) {
-  const requests = [];
-  const server = createServer((request, response) => {
-    requests.push(request);
-    request.resume().on("end", () => answer(request, response, requests.length));
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { requests, options: { ...OFFLINE, endpoint: `http://127.0.0.1:${server.address().port}` } };
+  const { requests, url } = await loopbackServer(answer);
+  return { requests, options: { ...OFFLINE, endpoint: url } };
 }
 
 it("keeps the SDK's warning about Node 20 from users", () => {
@@ -67,6 +58,7 @@ it("speaks HTTP/1.1 to Kinesis", async () => {
 });
 
 it("takes an endpoint from the caller, then from the service's variable, then from the general one", () => {
+  vi.stubEnv("AWS_ENDPOINT_URL", undefined);
   expect(clientConfig("S3")).not.toHaveProperty("endpoint");
   expect(clientConfig("S3")).not.toHaveProperty("region");
   vi.stubEnv("AWS_ENDPOINT_URL", "http://127.0.0.1:1");

@@ -1,9 +1,10 @@
-import { CreateTableCommand, GetItemCommand, PutItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
+import { GetItemCommand, PutItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
 import { mockClient } from "aws-sdk-client-mock";
 import dynalite from "dynalite";
-import { afterAll, beforeAll, expect, it, vi } from "vitest";
+import { afterAll, beforeAll, expect, it } from "vitest";
 import { awsError, OFFLINE } from "../../test/contracts/fakes/sdk.ts";
 import { tableContract } from "../../test/contracts/table.ts";
+import { createDynamoTable } from "../../test/support/dynamo-table.ts";
 import { PortError } from "../core/errors.ts";
 import { dynamoClient, dynamoTable } from "./dynamodb.ts";
 
@@ -14,18 +15,7 @@ let live: ReturnType<typeof dynamoClient>;
 beforeAll(async () => {
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   live = dynamoClient({ ...OFFLINE, endpoint: `http://127.0.0.1:${server.address().port}` });
-  await live.send(
-    new CreateTableCommand({
-      TableName: "jobs",
-      BillingMode: "PAY_PER_REQUEST",
-      AttributeDefinitions: ["pk", "sk"].map((AttributeName) => ({ AttributeName, AttributeType: "S" })),
-      KeySchema: [
-        { AttributeName: "pk", KeyType: "HASH" },
-        { AttributeName: "sk", KeyType: "RANGE" },
-      ],
-    }),
-  );
-  await vi.waitFor(() => dynamoTable(live, "jobs").get(key), 10_000);
+  await createDynamoTable(live, "jobs");
 });
 
 afterAll(async () => {

@@ -1,8 +1,9 @@
 import { GetRecordsCommand, GetShardIteratorCommand, ListShardsCommand } from "@aws-sdk/client-kinesis";
 import { expect, it } from "vitest";
 import { fakeKinesis } from "../../test/contracts/fakes/kinesis.ts";
-import { awsError, OFFLINE, skippingClock } from "../../test/contracts/fakes/sdk.ts";
+import { awsError, OFFLINE } from "../../test/contracts/fakes/sdk.ts";
 import { streamsContract } from "../../test/contracts/streams.ts";
+import { skippingClock } from "../../test/support/clock.ts";
 import { PortError } from "../core/errors.ts";
 import { toBytes, toText } from "../core/json.ts";
 import { memoryStreams } from "../simulator/memory/streams.ts";

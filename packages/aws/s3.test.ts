@@ -1,8 +1,9 @@
 import { DeleteObjectsCommand, GetObjectCommand, ListObjectsV2Command, PutObjectCommand } from "@aws-sdk/client-s3";
 import { expect, it } from "vitest";
 import { fakeS3 } from "../../test/contracts/fakes/s3.ts";
-import { awsError, OFFLINE, skippingClock } from "../../test/contracts/fakes/sdk.ts";
+import { awsError, OFFLINE } from "../../test/contracts/fakes/sdk.ts";
 import { objectStoreContract } from "../../test/contracts/object-store.ts";
+import { skippingClock } from "../../test/support/clock.ts";
 import { PortError } from "../core/errors.ts";
 import { toBytes, toText } from "../core/json.ts";
 import { listAll } from "../core/storage/listing.ts";

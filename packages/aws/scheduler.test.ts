@@ -1,8 +1,9 @@
 import { CreateScheduleCommand, DeleteScheduleCommand, UpdateScheduleCommand } from "@aws-sdk/client-scheduler";
 import { mockClient } from "aws-sdk-client-mock";
 import { expect, it } from "vitest";
-import { awsError, OFFLINE, skippingClock } from "../../test/contracts/fakes/sdk.ts";
+import { awsError, OFFLINE } from "../../test/contracts/fakes/sdk.ts";
 import { schedulerContract } from "../../test/contracts/scheduler.ts";
+import { skippingClock } from "../../test/support/clock.ts";
 import { eventBridgeScheduler, schedulerClient } from "./scheduler.ts";
 
 const TARGET = { groupName: "belayer", functionArn: "arn:tick", roleArn: "arn:role", deadLetterArn: "arn:queue" };

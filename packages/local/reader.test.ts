@@ -1,13 +1,12 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { A, outputWriter } from "../../test/support/buckets.ts";
+import { scratchFolders } from "../../test/support/scratch.ts";
 import { diskStore } from "./adapters/disk-store.ts";
 import { readBuckets, readRecords } from "./reader.ts";
 
-const dir = mkdtempSync(`${tmpdir()}/belayer-reader-`);
-afterAll(() => rmSync(dir, { recursive: true }));
+const dir = scratchFolders()();
 
 async function collect(items) {
   const all = [];

@@ -6,7 +6,7 @@ import { Worker } from "node:worker_threads";
 import { build } from "esbuild";
 import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { lmdbTable } from "../../packages/local/adapters/lmdb-table.ts";
-import { scratchFolders } from "./scratch.ts";
+import { scratchFolders } from "../support/scratch.ts";
 
 const newFolder = scratchFolders();
 const outdir = newFolder();

@@ -1,7 +1,7 @@
 import { buckets, files, job, tumbling } from "belayer";
 import { expect, test } from "vitest";
 import { World } from "../../packages/simulator/world/world.ts";
-import { count } from "./jobs.ts";
+import { count } from "../support/simulated-jobs.ts";
 
 const copying = (names, optionsOf = (_name) => ({})) =>
   job("copies", () => names.map((name) => files(`/in/${name}`, optionsOf(name)).to(buckets(`/out/${name}`))));

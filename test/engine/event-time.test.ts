@@ -1,7 +1,7 @@
 import { calendar, files, session, sliding, tumbling } from "belayer";
 import { describe, expect, test } from "vitest";
 import { Dice } from "../../packages/simulator/world/dice.ts";
-import { count, run, sorted } from "./jobs.ts";
+import { count, run, sorted } from "../support/simulated-jobs.ts";
 
 const LATENESS = 40;
 const source = () => files("/in", { eventTime: (event) => event.t, lateness: LATENESS });

@@ -1,7 +1,7 @@
 import { files, session, tumbling } from "belayer";
 import { expect, test } from "vitest";
 import { World } from "../../packages/simulator/world/world.ts";
-import { jobOf } from "./jobs.ts";
+import { jobOf } from "../support/simulated-jobs.ts";
 
 // Past 65,536 keys a table is copied while records, timers and windows go on changing it.
 

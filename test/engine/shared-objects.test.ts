@@ -1,6 +1,6 @@
 import { files, sliding, tumbling } from "belayer";
 import { describe, expect, test } from "vitest";
-import { run, sorted } from "./jobs.ts";
+import { run, sorted } from "../support/simulated-jobs.ts";
 
 const keyed = () => files("/in", { eventTime: (event) => event.t }).keyBy((event) => event.k);
 const inputs = { "a.ndjson": ["a", "b", "c", "a", "b", "c"].map((k, t) => ({ k, t, cents: 100 })) };

@@ -1,7 +1,7 @@
 import { files, tumbling } from "belayer";
 import { describe, expect, test } from "vitest";
 import { World } from "../../packages/simulator/world/world.ts";
-import { count, jobOf } from "./jobs.ts";
+import { count, jobOf } from "../support/simulated-jobs.ts";
 
 const MINUTE = 60_000;
 

@@ -5,7 +5,7 @@ import { readJob } from "../../packages/core/job/store.ts";
 import { discardCheckpoint } from "../../packages/core/recovery/discard.ts";
 import { filesOf, openSnapshot } from "../../packages/core/snapshot/read.ts";
 import { keys } from "../../packages/core/storage/layout.ts";
-import { count, sorted } from "../engine/jobs.ts";
+import { count, sorted } from "../support/simulated-jobs.ts";
 import { countingJob, jobWrite, LAZY, newest, Story } from "./story.ts";
 
 // Flink's rules and our own, on a running job. The pure ones are in packages/core/checkpoint/rules.test.ts.

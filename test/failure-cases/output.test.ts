@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readProgress } from "../../packages/core/job/history.ts";
-import { sorted } from "../engine/jobs.ts";
+import { laggingStore } from "../support/lagging-store.ts";
+import { sorted } from "../support/simulated-jobs.ts";
 import { ackOf, countingJob, flagOf, jobWrite, manifestOf, newest, partOf, Story } from "./story.ts";
 
 test.each([0, 1, 10].flatMap((size) => ["1 h", "0"].map((interval) => [size, interval])))(
@@ -161,13 +162,7 @@ test("O10: a part whose PUT lands and loses its reply is sent again under its ke
 test("O11: where a listing shows the flag and not the parts, the reader returns every record", async () => {
   const story = new Story({ sizes: [40, 40] });
   await (await story.begin()).finished();
-  const lagging = {
-    ...story.store,
-    async list(folder, options) {
-      const page = await story.store.list(folder, options);
-      return { ...page, objects: page.objects.filter(({ location }) => !location.includes("/part-")) };
-    },
-  };
+  const lagging = laggingStore(story.store, (location) => location.includes("/part-"));
 
   const { objects } = await lagging.list(story.bucket(1).location);
   expect(objects.map(({ location }) => location.split("/").at(-1))).toEqual(["_SUCCESS", "_manifest.json"]);

@@ -6,7 +6,7 @@ import { cleanOutput } from "../../packages/core/output/clean.ts";
 import { readOutput } from "../../packages/core/output/reader.ts";
 import { linesOf } from "../../packages/simulator/world/output.ts";
 import { World } from "../../packages/simulator/world/world.ts";
-import { sorted } from "../engine/jobs.ts";
+import { sorted } from "../support/simulated-jobs.ts";
 
 // The setting that the failure cases share: a keyed job that reads slowly, so that every checkpoint has output from
 // every subtask. Each result holds its key's count so far, so lost or repeated state shows as plainly as a lost record.

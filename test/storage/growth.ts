@@ -4,7 +4,7 @@ import { readOutput } from "../../packages/core/output/reader.ts";
 import { layout, partitions } from "../../packages/core/storage/layout.ts";
 import { Dice } from "../../packages/simulator/world/dice.ts";
 import { World } from "../../packages/simulator/world/world.ts";
-import { count } from "../engine/jobs.ts";
+import { count } from "../support/simulated-jobs.ts";
 
 // Runs a job whose state is of a steady size for many checkpoints, and weighs all that it stores beside its output.
 

@@ -4,19 +4,14 @@ import type { Batch, Connector, FilesSpec, Memory, Split } from "../../packages/
 import { filesConnector } from "../../packages/runtime/sources/files/connector.ts";
 import { memoryStore } from "../../packages/simulator/memory/store.ts";
 import { memoryStreams } from "../../packages/simulator/memory/streams.ts";
+import { skippingClock } from "./clock.ts";
 
 // The least of an engine that a connector needs. All that it keeps goes through JSON, as in a snapshot.
 
 export const throughJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
 
 export function sourceWorld() {
-  const clock = {
-    time: Date.UTC(2025, 0, 1),
-    now: () => clock.time,
-    async sleep(ms: number) {
-      clock.time += ms;
-    },
-  };
+  const clock = skippingClock(Date.UTC(2025, 0, 1));
   const plain = memoryStore(clock);
   const calls = { list: 0, put: 0, lookups: 0 };
   const store: typeof plain = {

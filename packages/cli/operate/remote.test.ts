@@ -1,25 +1,16 @@
-import { once } from "node:events";
-import http from "node:http";
-import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
+import { afterEach, beforeEach, expect, it, vi } from "vitest";
+import { loopbackServer } from "../../../test/support/loopback.ts";
 import { createClient } from "../../client/index.ts";
 import { remoteOptions, signingRegion } from "./remote.ts";
 
-beforeEach(() => {
-  const variables = { AWS_ACCESS_KEY_ID: "dummy", AWS_SECRET_ACCESS_KEY: "dummy", AWS_SESSION_TOKEN: "session" };
-  const offline = { AWS_EC2_METADATA_DISABLED: "true", AWS_PROFILE: undefined };
-  for (const [name, value] of Object.entries({ ...variables, ...offline })) vi.stubEnv(name, value);
-});
+// The keys are the dummies that every test has.
+beforeEach(() => void vi.stubEnv("AWS_SESSION_TOKEN", "session"));
 afterEach(() => vi.unstubAllEnvs());
 
 async function serverAnswering(status, headers = {}) {
-  const requests = [];
-  const server = http.createServer((request, response) => {
-    requests.push(request);
-    response.writeHead(status, headers).end('{"message":"Forbidden"}');
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${server.address().port}`;
+  const { requests, url } = await loopbackServer((_, response) =>
+    response.writeHead(status, headers).end('{"message":"Forbidden"}'),
+  );
   return { requests, call: async (flags) => createClient(await remoteOptions(url, flags)).call("GET /jobs") };
 }
 
@@ -42,7 +33,7 @@ it("sends nothing of the AWS credentials to a plain URL", async () => {
 it("signs on request, in place of a token, and says what a refusal means", async () => {
   const { call, requests } = await serverAnswering(403);
   await expect(call({ sign: "eu-west-1", token: "for-serve" })).rejects.toThrow(/Forbidden.*execute-api:Invoke/);
-  expect(requests[0].headers.authorization).toMatch(/Credential=dummy\/\d{8}\/eu-west-1\/execute-api\/aws4_request/);
+  expect(requests[0].headers.authorization).toMatch(/Credential=test\/\d{8}\/eu-west-1\/execute-api\/aws4_request/);
   expect(requests[0].headers["x-amz-security-token"]).toBe("session");
   await expect(call({ sign: "Ireland" })).rejects.toThrow("--sign Ireland names no region");
 });

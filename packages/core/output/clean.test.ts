@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { A, B, outputWriter } from "../../../test/support/buckets.ts";
+import { laggingStore } from "../../../test/support/lagging-store.ts";
 import { memoryStore } from "../../simulator/memory/store.ts";
 import { listAll } from "../storage/listing.ts";
 import { cleanOutput } from "./clean.ts";
@@ -63,11 +64,8 @@ test("a bucket whose flag the listing hides, or that has lost its flag, is never
   for (const id of [1, 2, 3, 4]) await out.commit(A, id, [[id]]);
   await out.store.delete([2, 3].map((id) => `${out.bucket(A, id)}/_SUCCESS`));
   await out.store.delete([`${out.bucket(A, 3)}/_manifest.json`]);
-  const list = async (folder, options) => {
-    const page = await out.store.list(folder, options);
-    return { ...page, objects: page.objects.filter(({ location }) => !/[12]\/_/.test(location)) };
-  };
-  const { gone, report } = await out.clean(record("ended"), { through: { ...out.store, list } });
+  const through = laggingStore(out.store, (location) => /[12]\/_/.test(location));
+  const { gone, report } = await out.clean(record("ended"), { through });
   expect([gone, report.kept.map(({ location }) => location)]).toEqual([[], [out.bucket(A, 2), out.bucket(A, 3)]]);
 });
 

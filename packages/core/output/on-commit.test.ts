@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { onCommitHandler } from "../../../functions/on-commit.ts";
 import { A, B, outputWriter } from "../../../test/support/buckets.ts";
+import { laggingStore } from "../../../test/support/lagging-store.ts";
 import { memoryStore } from "../../simulator/memory/store.ts";
 import { memoryTable } from "../../simulator/memory/table.ts";
 import { createJob } from "../job/store.ts";
@@ -100,13 +101,10 @@ test("no call begins in the second half of a turn", async () => {
 test("a last bucket that the listing hides is not given up, and one that is not yet in the index waits", async () => {
   const out = setUp();
   for (const id of [1, 2, 4]) await out.commit(A, id, [[id]]);
-  const { list } = out.ports.store;
-  out.ports.store.list = async (folder, options) => {
-    const page = await list(folder, options);
-    return { ...page, objects: page.objects.filter(({ location }) => location.includes("=0000000001/")) };
-  };
+  const { store } = out.ports;
+  out.ports.store = laggingStore(store, (location) => /=000000000[24]\//.test(location));
   expect(await out.deliver([job(3)])).toBe(false);
-  out.ports.store.list = list;
+  out.ports.store = store;
   expect([await out.deliver([job(3)]), out.ids()]).toEqual([true, [1, 2]]);
 });
 

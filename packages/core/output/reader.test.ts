@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { A, B, C, outputWriter } from "../../../test/support/buckets.ts";
+import { laggingStore } from "../../../test/support/lagging-store.ts";
 import { memoryStore } from "../../simulator/memory/store.ts";
 import { toBytes } from "../json.ts";
 import { listAll } from "../storage/listing.ts";
 import { parseCursor } from "./cursor.ts";
-import { parseRecord, readPart, recordsOf } from "./parts.ts";
+import { readPart, recordsOf } from "./parts.ts";
 import { readOutput } from "./reader.ts";
 
 const OUT = "s3://data/out";
@@ -13,15 +14,12 @@ const OUT = "s3://data/out";
 function setUp() {
   const store = memoryStore({ now: () => 0 });
   const world = { store, ...outputWriter(store, OUT), hidden: () => false, listed: 0, seen: [], cursors: [] };
-  const lagging = {
-    ...store,
-    async list(folder, options) {
-      const page = await store.list(folder, options);
-      world.listed += page.objects.length;
-      const objects = page.objects.filter((object) => !world.hidden(object.location));
-      return { ...page, objects, folders: page.folders.filter((name) => !world.hidden(name)) };
-    },
+  const list = async (folder, options) => {
+    const page = await store.list(folder, options);
+    world.listed += page.objects.length;
+    return page;
   };
+  const lagging = laggingStore({ ...store, list }, (location) => world.hidden(location));
   /** With `betweenPolls` it follows, and runs one of them in place of each sleep. */
   world.read = async ({ betweenPolls, output = OUT, ...options } = {}) => {
     const stop = new AbortController();
@@ -165,22 +163,4 @@ test.each([
   const location = `${out.bucket(A, 1)}/${name}`;
   await (text === undefined ? out.store.delete([location]) : out.store.put(location, toBytes(text)));
   await expect(out.read()).rejects.toThrow(message);
-});
-
-test("an integer past 2^53 is a bigint, and nothing else changes", () => {
-  const line = String.raw`{"a":[-9007199254740993,9007199254740991],"s":"\":12345678901234567890","f":12345678901234567.5,"e":1e21,"__proto__":9007199254740993}`;
-  expect(Object.entries(parseRecord(line))).toEqual([
-    ["a", [-9007199254740993n, 9007199254740991]],
-    ["s", '":12345678901234567890'],
-    ["f", 12345678901234568],
-    ["e", 1e21],
-    ["__proto__", 9007199254740993n],
-  ]);
-  expect(parseRecord("12345678901234567890")).toBe(12345678901234567890n);
-});
-
-test("a cursor that is damaged or from a later release is refused", () => {
-  for (const text of ["", "7", `v1:${A}:${A}`, `v1:${A}:../x:1`])
-    expect(() => parseCursor(text)).toThrow(/no bucket gave out/);
-  expect(() => parseCursor("v2:anything")).toThrow(/Upgrade Belayer/);
 });

@@ -2,12 +2,10 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { objectStoreContract } from "../../../test/contracts/object-store.ts";
-import { scratchFolders } from "../../../test/contracts/scratch.ts";
-import { spoolContract } from "../../../test/contracts/spool.ts";
+import { scratchFolders } from "../../../test/support/scratch.ts";
 import { PortError } from "../../core/errors.ts";
 import { toBytes, toText } from "../../core/json.ts";
 import { listAll } from "../../core/storage/listing.ts";
-import { diskSpool } from "./disk-spool.ts";
 import { diskStore } from "./disk-store.ts";
 import { newTempName } from "./disk-tidy.ts";
 import { routingStore } from "./routing.ts";
@@ -29,16 +27,6 @@ const failing = (code) => () => {
 };
 
 objectStoreContract("the disk", () => ({ store: routingStore(), folder: `${dir}/new` }));
-spoolContract("the disk", () => diskSpool(`${dir}/spool`));
-
-it("leaves no spool file behind for a killed task, and clears those of a finished one", async () => {
-  const spool = diskSpool(dir);
-  const file = spool.create();
-  file.append(X);
-  expect(fs.readdirSync(dir)).toEqual([]);
-  spool.clear();
-  await expect(file.read()).rejects.toThrow(/removed/);
-});
 
 it("follows links to files and to other folders, and passes over loops, repeats and broken links", async () => {
   const elsewhere = newFolder();

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, it } from "vitest";
-import { scratchFolders } from "../../../test/contracts/scratch.ts";
 import { tableContract } from "../../../test/contracts/table.ts";
+import { scratchFolders } from "../../../test/support/scratch.ts";
 import { lmdbTable } from "./lmdb-table.ts";
 import { relayedTable } from "./table-relay.ts";
 

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
-import { scratchFolders } from "../../../test/contracts/scratch.ts";
+import { scratchFolders } from "../../../test/support/scratch.ts";
 import { toBytes } from "../../core/json.ts";
 import { diskStore } from "./disk-store.ts";
 

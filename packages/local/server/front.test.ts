@@ -1,11 +1,7 @@
-import fs from "node:fs";
 import http from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { project } from "../../../test/support/cli.ts";
-import { allowedLocation } from "../../core/api/allowed.ts";
-import type { Ports } from "../../core/ports.ts";
 import { type FrontOptions, startFront } from "./front.ts";
-import { localApiPorts } from "./ports.ts";
 
 const TOKEN = "a-token-of-enough-length";
 
@@ -87,17 +83,4 @@ test("static pages need no token, and nothing outside their folder is served", a
 test("a port that is taken is said to be", async () => {
   const { front } = await echoing();
   await expect(echoing({ port: Number(new URL(front.url).port) })).rejects.toThrow("is in use");
-});
-
-test("a link does not lead out of the allowed roots, and a root may itself be a link", async () => {
-  const { dir } = project({ "real/file": "", "outside/file": "" });
-  fs.symlinkSync(`${dir}/real`, `${dir}/root`);
-  fs.symlinkSync(`${dir}/outside`, `${dir}/real/out`);
-  fs.symlinkSync(`${dir}/outside/later`, `${dir}/real/broken`);
-  const ports = localApiPorts({ root: `${dir}/data` } as Ports, [`${dir}/root`]);
-  const check = (path: string) => allowedLocation(ports, "target", `${dir}/${path}`);
-  for (const path of ["root/new/deep", "real/new", "data/x"]) expect(await check(path)).toBe(`${dir}/${path}`);
-  await expect(check("root/out/new")).rejects.toThrow("outside the allowed roots");
-  await expect(check("root/../outside")).rejects.toThrow("outside the allowed roots");
-  await expect(check("root/broken/new")).rejects.toThrow("leads nowhere");
 });

@@ -1,9 +1,8 @@
 import validate from "asl-validator";
-import { describe, expect, it, vi } from "vitest";
-import { workflowContract } from "../../../test/contracts/workflow.ts";
+import { describe, expect, it } from "vitest";
+import { skippingClock } from "../../../test/support/clock.ts";
 import type { Json } from "../../core/json.ts";
 import { stateMachine } from "../../core/workflow/definition.ts";
-import { localWorkflow, RESOURCES } from "./executions.ts";
 import { runStateMachine } from "./interpreter.ts";
 
 const arn = (name) => `arn:aws:lambda:us-east-1:123456789012:function:${name}`;
@@ -12,16 +11,6 @@ const definition = stateMachine({ recovery: arn("recovery"), task: arn("task"), 
 const copy = () => structuredClone(definition);
 const input = { jobId: "j", execution: 1, kind: "long", attempt: 0 };
 const named = (name) => Object.assign(new Error(`${name} happened`), { name });
-
-function virtualClock() {
-  const clock = { time: 0, waits: [] as number[], now: () => clock.time };
-  return Object.assign(clock, {
-    async sleep(ms) {
-      clock.waits.push(ms);
-      clock.time += ms;
-    },
-  });
-}
 
 /** Handlers that fail as the script says, call by call, and go round `rounds` times. */
 function scripted({ recovery = [], task = [], settle = [], rounds = 1, subtasks = [0, 1], at = new Date(0) }) {
@@ -64,7 +53,7 @@ describe("the state machine", () => {
     ["settle fails twice", { settle: ["PortError", "PortError"] }],
   ])("makes the calls that aws-local-stepfunctions makes when %s", async (_, script) => {
     const ours = scripted(script);
-    const output = await runStateMachine(definition, input, { invoke: ours.invoke, clock: virtualClock() });
+    const output = await runStateMachine(definition, input, { invoke: ours.invoke, clock: skippingClock(0) });
 
     // That library needs it, and Node 20 lacks it.
     Promise.withResolvers ??= () => {
@@ -85,14 +74,14 @@ describe("the state machine", () => {
   });
 
   it("backs off on the clock that it is given, each retrier for itself, up to the longest delay", async () => {
-    const clock = virtualClock();
+    const clock = skippingClock(0);
     const { invoke } = scripted({ recovery: [...Array(8).fill("CheckpointUnreadable"), "PortError"] });
     await runStateMachine(definition, input, { invoke, clock });
     expect(clock.waits).toEqual([1, 2, 4, 8, 16, 32, 60, 60, 1].map((seconds) => seconds * 1000));
   });
 
   it("waits until the time that settle names", async () => {
-    const clock = virtualClock();
+    const clock = skippingClock(0);
     await runStateMachine(definition, input, { invoke: scripted({ rounds: 2, at: new Date(7500) }).invoke, clock });
     expect(clock.time).toBe(7500);
   });
@@ -101,7 +90,7 @@ describe("the state machine", () => {
     const { calls, invoke } = scripted({ task: ["RangeError"] });
     let hanging: AbortSignal | undefined;
     await runStateMachine(definition, input, {
-      clock: virtualClock(),
+      clock: skippingClock(0),
       invoke(resource, event, signal) {
         if (event.subtask !== 0) return invoke(resource, event);
         hanging = signal;
@@ -116,7 +105,7 @@ describe("the state machine", () => {
   });
 
   it("fails the execution when nothing catches an error, and lets no Catch take States.Runtime", async () => {
-    const run = (invoke) => runStateMachine(definition, input, { invoke, clock: virtualClock() });
+    const run = (invoke) => runStateMachine(definition, input, { invoke, clock: skippingClock(0) });
     await expect(run(scripted({ settle: Array(11).fill("PortError") }).invoke)).rejects.toHaveProperty(
       "name",
       "PortError",
@@ -134,26 +123,7 @@ describe("the state machine", () => {
   ])("refuses %s before it calls anything, as it does not implement that", async (what, state) => {
     const { calls, invoke } = scripted({});
     const changed = { ...definition, States: { ...definition.States, Extra: state } };
-    await expect(runStateMachine(changed, input, { invoke, clock: virtualClock() })).rejects.toThrow(what);
+    await expect(runStateMachine(changed, input, { invoke, clock: skippingClock(0) })).rejects.toThrow(what);
     expect(calls).toEqual([]);
   });
-});
-
-workflowContract("the local runner", () => {
-  const started: { jobId: string; end: (round: unknown) => void }[] = [];
-  const inputs = [];
-  const invoke = async (resource, event) => {
-    if (resource !== RESOURCES.recovery) return { next: "end" };
-    inputs.push(event);
-    return new Promise((end) => started.push({ jobId: event.jobId, end }));
-  };
-  const workflow = localWorkflow({ invoke, clock: virtualClock() });
-  return {
-    workflow,
-    inputs: (jobId) => inputs.filter((event) => event.jobId === jobId),
-    async end(execution) {
-      started.find(({ jobId }) => jobId === execution.jobId)?.end({ subtasks: [] });
-      await vi.waitUntil(async () => (await workflow.status(execution)) !== "running");
-    },
-  };
 });

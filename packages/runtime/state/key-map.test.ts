@@ -6,7 +6,7 @@ import { KeyMap } from "./key-map.ts";
 test.each([
   ["honest", hashOf],
   ["colliding", (key) => hashOf(key) % 3],
-])("with %s hashes it holds what a Map holds", (_name, hash) => {
+])("with %s hashes a KeyMap holds what a Map holds", (_name, hash) => {
   const dice = new Dice(1);
   const [rows, model] = [new KeyMap(), new Map()];
   const wrong = [];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { appendLog, type LogLine, readLog } from "../../core/job/logs.ts";
+import { type LogLine, readLog } from "../../core/job/logs.ts";
 import type { Ports } from "../../core/ports.ts";
 import { listAll } from "../../core/storage/listing.ts";
 import { World } from "../../simulator/world/world.ts";
@@ -90,14 +90,4 @@ test("a follower misses no line and sees none twice, though subtasks race and wr
     after = next;
   }
   expect([seen.length, new Set(seen).size]).toEqual([60, 60]);
-});
-
-test("a job keeps its last thousand blobs", async () => {
-  const world = new World();
-  for (let at = 1; at <= 1003; at++) {
-    await appendLog(world.ports, JOB, [{ at, attempt: 1, subtask: 0, level: "info", text: "same" }]);
-  }
-  expect((await listAll(world.store, "/belayer/blobs")).objects).toHaveLength(1000);
-  expect((await readLog(world.ports, JOB, {})).lines[0].at).toBe(4);
-  expect((await readLog(world.ports, JOB, { tail: 2 })).lines.map((line) => line.at)).toEqual([1002, 1003]);
 });

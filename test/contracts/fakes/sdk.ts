@@ -1,8 +1,9 @@
-import type { Clock } from "../../../packages/core/ports.ts";
+const endpoint = process.env.AWS_ENDPOINT_URL;
+if (!endpoint?.startsWith("http://127.0.0.1:")) throw new Error("AWS is not fenced off. Run this test with npm test.");
 
-/** For mocked clients: should a call ever miss its mock, it goes no further than this machine. */
+/** For mocked clients: a call that misses its mock ends at the server of test/support/aws-fence.ts. */
 export const OFFLINE = {
-  endpoint: "http://127.0.0.1:1",
+  endpoint,
   region: "us-east-1",
   credentials: { accessKeyId: "test", secretAccessKey: "test" },
 };
@@ -10,15 +11,4 @@ export const OFFLINE = {
 /** An error as the SDK throws it. */
 export function awsError(name: string, httpStatusCode = 400): Error {
   return Object.assign(new Error(`${name} was the answer`), { name, $metadata: { httpStatusCode } });
-}
-
-/** Its sleeps take no real time. */
-export function skippingClock(): Clock {
-  let now = Date.now();
-  return {
-    now: () => now,
-    async sleep(ms) {
-      now += ms;
-    },
-  };
 }

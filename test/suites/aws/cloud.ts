@@ -1,4 +1,5 @@
 // A deployment on the emulators. Each function reaches them through a door of its own, which stands in for IAM.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -10,10 +11,11 @@ import { systemClock } from "../../../packages/local/adapters/system.ts";
 import { runStateMachine } from "../../../packages/local/workflow/interpreter.ts";
 import { arn, environmentOf, FUNCTIONS, functionArn } from "../../../stacks/deployment.ts";
 import { policyOf } from "../../../stacks/policies.ts";
+import { allows } from "../../support/policy.ts";
 import { AWS_VARIABLES } from "./account.ts";
 import { startGateway } from "./gateway.ts";
 import { forward, json, listen } from "./http.ts";
-import { allows, needsOf, serviceOf } from "./iam.ts";
+import { needsOf, serviceOf } from "./iam.ts";
 import { LambdaFunction } from "./lambda.ts";
 import {
   clients,

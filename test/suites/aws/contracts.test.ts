@@ -1,7 +1,6 @@
 import { DescribeExecutionCommand, ListExecutionsCommand, StopExecutionCommand } from "@aws-sdk/client-sfn";
 import validate from "asl-validator";
 import { expect, it } from "vitest";
-import { dynamoTable } from "../../../packages/aws/dynamodb.ts";
 import { kinesisStreams } from "../../../packages/aws/kinesis.ts";
 import { s3Store } from "../../../packages/aws/s3.ts";
 import { eventBridgeScheduler } from "../../../packages/aws/scheduler.ts";
@@ -11,28 +10,26 @@ import { functionArn, machineArn } from "../../../stacks/deployment.ts";
 import { objectStoreContract } from "../../contracts/object-store.ts";
 import { schedulerContract } from "../../contracts/scheduler.ts";
 import { streamsContract } from "../../contracts/streams.ts";
-import { tableContract } from "../../contracts/table.ts";
 import { workflowContract } from "../../contracts/workflow.ts";
 import {
   clients,
   createBucket,
   createPlace,
   createStream,
-  createTable,
   definitionOf,
   findSchedule,
   newName,
   roleArn,
 } from "./services.ts";
 
-const [place, bucket, table] = await Promise.all([createPlace(), createBucket(), createTable()]);
+const [place, bucket] = await Promise.all([createPlace(), createBucket()]);
+
+// The table's contract needs only dynalite, so it runs in packages/aws/dynamodb.test.ts.
 
 objectStoreContract("S3 on MinIO", () => ({
   store: s3Store(clients.minio, systemClock),
   folder: `s3://${bucket}/${newName("folder")}`,
 }));
-
-tableContract("DynamoDB on dynalite", () => dynamoTable(clients.dynamo, table));
 
 streamsContract("Kinesis on moto", async () => ({
   streams: kinesisStreams(clients.kinesis, systemClock),

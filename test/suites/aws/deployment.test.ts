@@ -10,9 +10,9 @@ import { arn, FUNCTIONS, names } from "../../../stacks/deployment.ts";
 import { prepareInProcess } from "../../../stacks/job-process.ts";
 import { policyOf } from "../../../stacks/policies.ts";
 import { project, ROOT } from "../../support/cli.ts";
+import { allows } from "../../support/policy.ts";
 import { ACCOUNT } from "./account.ts";
 import { Cloud } from "./cloud.ts";
-import { allows } from "./iam.ts";
 import { cliIn, deliver, eventsOf, expectExactlyOnce, numberingJob, params, until } from "./jobs.ts";
 import { clients, createStream } from "./services.ts";
 

@@ -1,5 +1,5 @@
-// What IAM would be asked about a request on the wire, and what a policy answers. The actions are those that AWS's
-// Service Authorization Reference gives for each operation.
+// What IAM would be asked about a request on the wire. The actions are those that AWS's Service Authorization
+// Reference gives for each operation.
 import { arn } from "../../../stacks/deployment.ts";
 
 export function serviceOf({ headers, url }) {
@@ -63,9 +63,3 @@ const NEEDS = {
     return called && [{ action: "lambda:InvokeFunction", resource: decodeURIComponent(called) }];
   },
 };
-
-export function allows(policy, { action, resource }) {
-  const covers = (pattern) =>
-    new RegExp(`^${pattern.replace(/[.+?^${}()|[\]\\]/g, "\\$&").replaceAll("*", ".*")}$`, "s").test(resource);
-  return policy.some(({ actions, resources }) => actions.includes(action) && resources.some(covers));
-}

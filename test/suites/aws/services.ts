@@ -1,6 +1,6 @@
 // The suite's own way into the emulators, past every policy.
+
 import { randomUUID } from "node:crypto";
-import { CreateTableCommand } from "@aws-sdk/client-dynamodb";
 import {
   CreateStreamCommand,
   ListShardsCommand,
@@ -11,14 +11,15 @@ import {
 import { CreateBucketCommand } from "@aws-sdk/client-s3";
 import { CreateScheduleGroupCommand, GetScheduleCommand } from "@aws-sdk/client-scheduler";
 import { CreateStateMachineCommand } from "@aws-sdk/client-sfn";
-import { inject, vi } from "vitest";
-import { dynamoClient, dynamoTable } from "../../../packages/aws/dynamodb.ts";
+import { inject } from "vitest";
+import { dynamoClient } from "../../../packages/aws/dynamodb.ts";
 import { kinesisClient } from "../../../packages/aws/kinesis.ts";
 import { s3Client } from "../../../packages/aws/s3.ts";
 import { schedulerClient } from "../../../packages/aws/scheduler.ts";
 import { stepFunctionsClient } from "../../../packages/aws/step-functions.ts";
 import { stateMachine } from "../../../packages/core/workflow/definition.ts";
 import { functionArn, names } from "../../../stacks/deployment.ts";
+import { createDynamoTable } from "../../support/dynamo-table.ts";
 import { ACCOUNT, CREDENTIALS } from "./account.ts";
 
 export const URLS = inject("emulators");
@@ -26,7 +27,6 @@ export const URLS = inject("emulators");
 const at = (endpoint) => ({ endpoint, region: ACCOUNT.region, credentials: CREDENTIALS });
 export const clients = {
   minio: s3Client(at(URLS.minio)),
-  motoS3: s3Client(at(URLS.moto)),
   dynamo: dynamoClient(at(URLS.dynalite)),
   scheduler: schedulerClient(at(URLS.moto)),
   sfn: stepFunctionsClient(at(URLS.moto)),
@@ -35,21 +35,15 @@ export const clients = {
 
 export const newName = (kind) => `${kind}-${randomUUID().slice(0, 8)}`;
 
-export async function createBucket(client = clients.minio) {
+export async function createBucket() {
   const Bucket = newName("bucket");
-  await client.send(new CreateBucketCommand({ Bucket }));
+  await clients.minio.send(new CreateBucketCommand({ Bucket }));
   return Bucket;
 }
 
 export async function createTable() {
   const TableName = newName("table");
-  const keys = Object.entries({ pk: "HASH", sk: "RANGE" });
-  const KeySchema = keys.map(([AttributeName, KeyType]) => ({ AttributeName, KeyType }));
-  const AttributeDefinitions = keys.map(([AttributeName]) => ({ AttributeName, AttributeType: "S" }));
-  await clients.dynamo.send(
-    new CreateTableCommand({ TableName, BillingMode: "PAY_PER_REQUEST", KeySchema, AttributeDefinitions }),
-  );
-  await vi.waitFor(() => dynamoTable(clients.dynamo, TableName).get({ partition: "p", sort: "s" }), 10_000);
+  await createDynamoTable(clients.dynamo, TableName);
   return TableName;
 }
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { A, B, C, outputWriter } from "../../../../test/support/buckets.ts";
+import { sourceWorld } from "../../../../test/support/source-driver.ts";
 import { Unrecoverable } from "../../../core/errors.ts";
 import { toBytes } from "../../../core/json.ts";
-import { memoryStore } from "../../../simulator/memory/store.ts";
 import { filesConnector } from "../files/connector.ts";
 import { hasNews } from "../probes.ts";
 import { filesOrOutput } from "./connector.ts";
@@ -11,15 +11,8 @@ const OUT = "s3://data/out";
 
 /** Every `drain` is a new attempt that has only the checkpointed memory, and reopens its split at every batch. */
 function setUp(fields = {}) {
-  const clock = { now: () => 0, sleep: async () => {} };
-  const ports = { clock, store: memoryStore(clock) };
+  const { ports, memory } = sourceWorld();
   const spec = { kind: "files", path: OUT, base: "/", watch: true, ...fields };
-  const entries = new Map();
-  const memory = {
-    getAll: async (keys) => keys.map((key) => entries.get(key)),
-    set: (key, value) => entries.set(key, JSON.parse(JSON.stringify(value))),
-    delete: (key) => entries.delete(key),
-  };
   const source = { store: ports.store, ...outputWriter(ports.store, OUT), hasNews: () => hasNews(source.probe, ports) };
   source.drain = async (sizeBytes = 1000) => {
     const connector = filesOrOutput(spec, ports.store, filesConnector(spec, ports));
@@ -55,7 +48,7 @@ test("a watched folder that is still empty turns out to be an output, and only i
   expect([await source.hasNews(), await source.drain()]).toEqual([false, []]);
 });
 
-test("it follows the upstream job's upgrades in order, with a probe that does not grow", async () => {
+test("a source follows the upstream job's upgrades in order, with a probe that does not grow", async () => {
   const source = setUp();
   await source.commit(C, 1, [[1]]);
   expect(await source.drain()).toEqual([1]);

@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { parseLines, project, until } from "./support/cli.ts";
+import { parseLines, project, until } from "../support/cli.ts";
+import { ndjson, withIds } from "../support/records.ts";
+import { FAST, NO_INTERVAL } from "./jobs.ts";
 
 /** Numbers the events of one key, so that a lost or repeated record, or stale state, shows. */
 const NUMBERING = `import { buckets, files, job } from "belayer";
@@ -12,11 +14,10 @@ export default job("numbers", ({ params }) =>
       return n + 1;
     } })
     .to(buckets("out")));`;
-const events = (from, to) => Array.from({ length: to - from + 1 }, (_, at) => `{"id":${from + at}}\n`).join("");
+const events = (from, to) => ndjson(withIds(from, to - from + 1));
 const numbered = (count) => Array.from({ length: count }, (_, at) => ({ id: at + 1, n: at + 1 }));
 const RUN = ["run", "job.ts", "--param", "input=in"];
 const WATCH = [...RUN, "--param", "watch=1"];
-const QUICK = ["-D", "execution.checkpointing.interval=100 ms"];
 
 function numbering(source = NUMBERING) {
   const made = project({ "job.ts": source, "in/1.ndjson": events(1, 3) });
@@ -63,7 +64,7 @@ describe("belayer run", () => {
 
   it("refuses a second run of one job, and resumes after kill -9 at another parallelism", async () => {
     const { start, belayer, write, flagged, status } = numbering();
-    const first = start(...WATCH, ...QUICK);
+    const first = start(...WATCH, ...FAST);
     await until("the first output", () => flagged().length === 3);
     expect(await belayer(...WATCH)).toMatchObject({ code: 1, stderr: expect.stringContaining("already running") });
     write("in/2.ndjson", events(4, 6));
@@ -80,7 +81,7 @@ describe("belayer run", () => {
     const { start, flagged } = numbering(
       `console.log("loaded");${NUMBERING.replace("// line 6", 'console.log("saw", id);')}`,
     );
-    const running = start(...WATCH, "-D", "execution.checkpointing.interval=0");
+    const running = start(...WATCH, ...NO_INTERVAL);
     await until("the records to be read", () => running.stderr.includes("saw 3"));
     expect(flagged()).toEqual([]);
     expect(await running.kill(signal)).toMatchObject({
@@ -171,6 +172,25 @@ describe("belayer run", () => {
     expect([code, parseLines(stdout)]).toEqual([0, numbered(3)]);
     expect(stderr).toMatch(/saw 3[\s\S]*rejected: .*torn/);
     expect(fs.readdirSync(dir).sort()).toEqual(["in", "job.ts"]);
+  });
+
+  it("refuses an output that is a file or lies under one, and names the params that it was given", async () => {
+    const { belayer } = project({
+      "job.ts": `import { buckets, files, job } from "belayer";
+      export default job("copy", ({ params }) => files("in").to(buckets(params.output)));`,
+      "in/1.ndjson": "1\n",
+      taken: "",
+    });
+    for (const [param, cause] of [
+      ["output=taken", "taken is a file"],
+      ["output=taken/out", "taken is a file"],
+      ["ouput=out", "Given: ouput."],
+    ]) {
+      expect(await belayer("run", "job.ts", "--param", param)).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining(cause),
+      });
+    }
   });
 });
 

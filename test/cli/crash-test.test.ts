@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { project } from "./support/cli.ts";
+import { project } from "../support/cli.ts";
 
 const rows = (from) =>
   Array.from({ length: 40 }, (_, index) => `user-${index % 4},${1_704_067_200_000 + (from + index) * 5000}\n`).join("");

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { project, until } from "./support/cli.ts";
-import { byId, hits, NUMBERING_PARAMS, numbered, numberingJob, serve } from "./support/serve.ts";
+import { project, until } from "../support/cli.ts";
+import { byId, hits, NUMBERING_PARAMS, numbered, numberingJob, serve } from "../support/serve.ts";
+import { NO_INTERVAL } from "./jobs.ts";
 
-const NO_INTERVAL = ["-D", "execution.checkpointing.interval=0"];
 /** Job code that blocks as a busy loop does, without burning a core. */
 const NAP = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);";
 

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { project } from "./support/cli.ts";
+import { project } from "../support/cli.ts";
 
 describe("belayer init", () => {
   it("makes a job that runs, adds only what is missing to a package.json, and overwrites nothing", async () => {

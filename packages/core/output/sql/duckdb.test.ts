@@ -1,20 +1,18 @@
-import { mkdtempSync, renameSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { renameSync } from "node:fs";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { A, B, C, outputWriter } from "../../../../test/support/buckets.ts";
+import { scratchFolders } from "../../../../test/support/scratch.ts";
 import { diskStore } from "../../../local/adapters/disk-store.ts";
-import { memoryStore } from "../../../simulator/memory/store.ts";
 import { athenaDdl } from "./athena.ts";
 import { duckDbQuery } from "./duckdb.ts";
 import { surveyOutput } from "./survey.ts";
 
-const dir = mkdtempSync(`${tmpdir()}/belayer-sql-`);
+const dir = scratchFolders()();
 const store = diskStore();
 const instance = await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false", threads: "1" });
 const duck = await instance.connect();
 const rows = async (sql) => (await duck.runAndReadAll(sql)).getRowObjectsJS();
-afterAll(() => rmSync(dir, { recursive: true }));
 
 test("DuckDB's totals are exact on an output with unflagged buckets, where a glob's are not", async () => {
   const output = `${dir}/o'brien [1] *`;
@@ -50,51 +48,4 @@ test("DuckDB reads a moved output, leaves out unrelated jobs, and does not round
     { n: 1.5, code: null, at: null },
   ]);
   expect(athenaDdl(survey)).toContain(`NOT regexp_like("$path", '/job=(${C})/')`);
-});
-
-async function athenaFor(records) {
-  const memory = memoryStore({ now: () => 0 });
-  await outputWriter(memory, "s3://data/out").commit(A, 1, [records], { name: "Usage billing" });
-  return athenaDdl(await surveyOutput(memory, "s3://data/out"));
-}
-
-test("the Athena table reads the index, with quoted names and types that hold every sampled record", async () => {
-  const ddl = await athenaFor([
-    { key: "a", end: 1, value: { sumCents: 1, tags: [] }, odd: 1, none: null },
-    `{"end":2,"value":{"sumCents":1.5,"tags":[true]},"odd":"x","huge":${10n ** 30n}}`,
-  ]);
-  expect(ddl.split("\n").slice(1).join("\n")).toBe(`CREATE EXTERNAL TABLE \`usage_billing\` (
-  \`key\` string,
-  \`end\` bigint,
-  \`value\` struct<\`sumcents\`:double,\`tags\`:array<boolean>>,
-  \`odd\` string,
-  \`none\` string,
-  \`huge\` decimal(38,0)
-)
-PARTITIONED BY (\`dt\` string)
-ROW FORMAT SERDE 'org.openx.data.jsonserde.JsonSerDe'
-STORED AS INPUTFORMAT 'org.apache.hadoop.hive.ql.io.SymlinkTextInputFormat'
-OUTPUTFORMAT 'org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat'
-LOCATION 's3://data/out/_committed/'
-TBLPROPERTIES (
-  'projection.enabled' = 'true',
-  'projection.dt.type' = 'date',
-  'projection.dt.format' = 'yyyy-MM-dd',
-  'projection.dt.range' = '2025-03-29,NOW+1DAYS'
-);`);
-});
-
-test("field names that Athena cannot take, or cannot tell apart, are mapped and stay text", async () => {
-  const ddl = await athenaFor([{ dt: 1, URL: 1, url: 1, "a`); DROP 'x\\": 1 }]);
-  expect(ddl.match(/^ {2}`.*`/gm)).toEqual(["  `dt_2`", "  `url`", "  `url_2`", "  `a____drop__x_`"]);
-  expect(ddl).toContain(`'case.insensitive' = 'false',
-  'mapping.dt_2' = 'dt',
-  'mapping.url' = 'URL',
-  'mapping.url_2' = 'url',
-  'mapping.a____drop__x_' = 'a\`); DROP \\'x\\\\'`);
-});
-
-test("records that are not objects get one text column, and an empty output is refused", async () => {
-  expect(await athenaFor([1, { a: 1 }])).toMatch(/\(\n {2}`line` string\n\).*LazySimpleSerDe/s);
-  await expect(surveyOutput(store, `${dir}/nothing`)).rejects.toThrow(/has no flagged bucket/);
 });

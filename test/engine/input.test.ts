@@ -1,12 +1,12 @@
 import { gzipSync } from "node:zlib";
 import { buckets, type FilesOptions, files, job, kinesis, tumbling } from "belayer";
 import { expect, test } from "vitest";
-import { World } from "../packages/simulator/world/world.ts";
+import { World } from "../../packages/simulator/world/world.ts";
+import { count, sorted } from "../support/simulated-jobs.ts";
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
-const range = (count: number) => Array.from({ length: count }, (_, n) => n);
-const sorted = (records: unknown[]) => records.map((record) => JSON.stringify(record)).sort();
+const range = (length: number) => Array.from({ length }, (_, n) => n);
 const copy = <T>(path: string, options?: FilesOptions<T>) =>
   job("copy", () => files(path, options).to(buckets("/out")));
 
@@ -64,30 +64,30 @@ test.each(["/in", "s3://bucket/in"])(
         `${folder}/${name}`,
         range(index + 1).map(() => ({ name })),
       );
-    const count = job("count", () =>
+    const counting = job("count", () =>
       files<{ name: string }>(folder, { eventTime: () => 0 })
         .keyBy(({ name }) => name)
         .window(tumbling("1 min"))
-        .aggregate({ uid: "count", init: () => 0, add: (sum) => sum + 1, merge: (a, b) => a + b })
+        .aggregate(count)
         .map(({ key, value }) => [key, value])
         .to(buckets("/out")),
     );
-    await (await world.submit(count, { parallelism: 2 })).finished();
+    await (await world.submit(counting, { parallelism: 2 })).finished();
     expect(sorted(world.output("/out"))).toEqual(sorted(names.map((name, index) => [name, index + 1])));
   },
 );
 
 test("I4: ten times the files take ten times the calls, and the job item stays as small", async () => {
-  const run = async (count: number) => {
+  const run = async (fileCount: number) => {
     const world = new World({ latencyMs: [1, 1], workMs: 0 });
-    for (const n of range(count)) world.write(`/in/${n}.ndjson`, [{ n }]);
+    for (const n of range(fileCount)) world.write(`/in/${n}.ndjson`, [{ n }]);
     let itemBytes = 0;
     const running = await world.submit(copy("/in"), { config: EVERY_SECOND });
     world.onLanded(({ op }) => {
       if (op === "table.put") itemBytes = Math.max(itemBytes, JSON.stringify(running.record).length);
     });
     await running.finished();
-    expect(sorted(world.output("/out"))).toEqual(sorted(range(count).map((n) => ({ n }))));
+    expect(sorted(world.output("/out"))).toEqual(sorted(range(fileCount).map((n) => ({ n }))));
     return { calls: world.calls().length, itemBytes };
   };
   const [few, many] = [await run(400), await run(4000)];

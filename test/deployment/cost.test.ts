@@ -9,8 +9,8 @@ import { World } from "../../packages/simulator/world/world.ts";
 import { A, outputWriter } from "../support/buckets.ts";
 
 const costOf = (world, running) => readCost(world.ports, running.record);
-const copying = (watch, from = "/in") =>
-  job("copy", () =>
+const counting = (watch, from = "/in") =>
+  job("count", () =>
     files(from, { watch })
       .keyBy(() => 0)
       .process({ uid: "p", init: () => 0, onEvent: (n) => n + 1 })
@@ -53,7 +53,7 @@ it.each([1, 1200])(
 it("derives the idle ticks of a job that follows another's output", async () => {
   const world = new World({ pace: AWS_PACE });
   await outputWriter(world.store, "s3://data/first").commit(A, 1, [[1, 2, 3]]);
-  const running = await world.submit(copying(true, "s3://data/first"));
+  const running = await world.submit(counting(true, "s3://data/first"));
   await running.parked();
   await world.runFor(30_000);
   const [since, before] = [world.clock.now(), await costOf(world, running)];
@@ -75,7 +75,7 @@ it("projects a month from the last day or two, so that a backfill drops out, and
 it("counts the transitions of a standard execution", async () => {
   const world = new World({ pace: AWS_PACE });
   world.write("/in/a.ndjson", [1, 2, 3]);
-  const running = await world.submit(copying(false), { parallelism: 3 });
+  const running = await world.submit(counting(false), { parallelism: 3 });
   await running.finished();
   await world.runFor(10_000);
   // Recover, Tasks, three of Task, Settle, Again and Done.
@@ -86,7 +86,7 @@ it("does not bill a local host's polling as if it were AWS's", async () => {
   const billed = async (pace) => {
     const world = new World({ pace, tickMs: pace === LOCAL_PACE ? 1000 : undefined, latencyMs: [1, 2] });
     world.write("/in/a.ndjson", [1, 2, 3]);
-    const running = await world.submit(copying(true), {
+    const running = await world.submit(counting(true), {
       parallelism: 2,
       config: { "execution.checkpointing.interval": 0 },
     });
@@ -103,6 +103,6 @@ it("lets a job finish though its counts cannot be stored", async () => {
   const world = new World();
   const refused = world.intercept({ target: "usage#" }, "fail");
   world.write("/in/a.ndjson", [1, 2, 3]);
-  const { counts } = await (await world.submit(copying(false))).finished();
+  const { counts } = await (await world.submit(counting(false))).finished();
   expect([counts.failovers, refused.hits.length > 0]).toEqual([0, true]);
 });

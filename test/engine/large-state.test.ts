@@ -14,6 +14,7 @@ const inPlace = {
   add: (sum) => Object.assign(sum, { n: sum.n + 1 }),
   merge: (a) => a,
 };
+/** It changes the result in place, which must not reach a copy that is being made. */
 const take = ({ value }) => value.n--;
 
 test.each([

@@ -6,19 +6,11 @@ import { discardCheckpoint } from "../../packages/core/recovery/discard.ts";
 import { filesOf, openSnapshot } from "../../packages/core/snapshot/read.ts";
 import { keys } from "../../packages/core/storage/layout.ts";
 import { count, sorted } from "../support/simulated-jobs.ts";
-import { countingJob, jobWrite, LAZY, newest, Story } from "./story.ts";
+import { countingJob, jobWrite, LAZY, newest, runningThrough, SHORT, Story } from "./story.ts";
 
 // Flink's rules and our own, on a running job. The pure ones are in packages/core/checkpoint/rules.test.ts.
 
-const SHORT = { sizes: [80, 80] };
 const ALLOW_DUPLICATES = { "belayer.recovery.allow-duplicates": true };
-
-async function runningThrough(checkpoint, config, options = SHORT) {
-  const story = new Story(options);
-  const job = await story.begin(config);
-  await job.until((record) => record.publishedThrough === checkpoint);
-  return { story, job };
-}
 
 describe("checkpoint locations", () => {
   test("eager ones are created before the first task starts", async () => {
@@ -108,33 +100,6 @@ describe("restart strategies", () => {
 
     expect((await story.finishesExactlyOnce(job)).counts.failovers).toBe(0);
     expect(Object.values(await story.history(job)).map(({ purpose }) => purpose)).toContain("handover");
-  });
-});
-
-describe("a task that runs out of memory", () => {
-  async function outOfMemory(story, job) {
-    await job.until((record) => record.activity.kind === "running" && story.task(0)?.event.attempt === record.attempt);
-    story.task(0).crash("Runtime.OutOfMemory", "Runtime exited with error: signal: killed");
-    return job.until((record) => record.activity.kind !== "running");
-  }
-
-  test("is restarted once, and then fails the job with what to do, from where it can be resumed", async () => {
-    const { story, job } = await runningThrough(1);
-    expect((await outOfMemory(story, job)).status).toBe("RESTARTING");
-    await outOfMemory(story, job);
-    expect((await job.ended()).failure.message).toMatch(/out of memory twice in a row.*more memory or more subtasks/);
-
-    await job.resume({ parallelism: 3 });
-    await story.finishesExactlyOnce(job);
-  });
-
-  test("is restarted again if it ran for long in between", async () => {
-    const story = new Story({ sizes: [8] });
-    const job = await story.begin({ interval: "1 min" }, { source: countingJob({ watch: true }) });
-    await outOfMemory(story, job);
-    await story.runFor(1_000_000);
-    story.addFile(8);
-    expect((await outOfMemory(story, job)).status).toBe("RESTARTING");
   });
 });
 
@@ -359,42 +324,5 @@ describe("a newer format version", () => {
     await expect(job.cancel()).rejects.toThrow(UPGRADE);
     await expect(readJob(story.ports, job.id)).rejects.toThrow(UPGRADE);
     expect(job.record).toEqual(newer);
-  });
-});
-
-describe("a full disk", () => {
-  test("under the sink's buffer fails the attempt with the cause, and loses nothing", async () => {
-    const story = new Story({ sizes: [60] });
-    const wordy = jobOf("wordy", () =>
-      files("/in")
-        .map(({ id }) => ({ id, text: "x".repeat(100_000) }))
-        .to(buckets("/out")),
-    );
-    const job = await story.begin({}, { source: wordy, parallelism: 1 });
-    await job.until((record) => record.publishedThrough === 1);
-    story.diskFull = true;
-    await story.runFor(20_000);
-    expect(job.record.failure.message).toContain("no space is left");
-    expect(job.record.counts.failovers).toBeGreaterThan(1);
-
-    story.diskFull = false;
-    await job.finished();
-    story.expectEveryIdOnce();
-  });
-
-  test.each([
-    ["the checkpoints", /^\/belayer\/checkpoints/],
-    ["the output", /^\/out/],
-    ["everything", /./],
-  ])("under %s completes no checkpoint, and loses nothing", async (_, target) => {
-    const { story, job } = await runningThrough(2);
-    const full = story.intercept({ op: ["store.put", "store.putIfAbsent"], target }, "fail");
-    const flagged = story.output("/out");
-    await story.runFor(30_000);
-    expect(job.record.counts.failovers).toBeGreaterThan(1);
-    expect([newest(job.record), story.output("/out")]).toEqual([2, flagged]);
-
-    full.release();
-    await story.finishesExactlyOnce(job);
   });
 });

@@ -65,7 +65,7 @@ test("O4: checkpoint 5 times out half uploaded and 6 completes, so 5 is flagged 
   expect(record.attempt).toBe(1);
 });
 
-test("O5: if the job then restarts from 4, bucket 5 is never flagged, and only read --all shows it", async () => {
+test("O5: if 5 times out and the job restarts from 4, bucket 5 is never flagged, and only read --all shows it", async () => {
   const { story, job, upload } = await halfUploadedFive(TIMING_OUT);
   await job.until((record) => record.counts.failed === 1);
   story.crashTasks();

@@ -140,7 +140,7 @@ test("R6: many checkpoints and a cancel leave the savepoint that a job started f
   expect(Object.keys(before).length).toBeGreaterThan(1);
 });
 
-test("R6: after the first checkpoint, that savepoint can be deleted with no harm", async () => {
+test("R6: after a job's first checkpoint, the savepoint that it started from can be deleted with no harm", async () => {
   const { story, savepoint } = await stoppedEarly();
   const job = await story.begin({}, { from: savepoint });
   await job.until((record) => record.counts.completed === 1);
@@ -284,7 +284,7 @@ test("R12: a savepoint of a running job gives every record once, after a cancel 
   expect(story.bucket(2)).toMatchObject({ job: job.id, flagged: true });
 });
 
-test("R12: a start from it is refused while the old job is live on that output", async () => {
+test("R12: a start from a savepoint is refused while its job is live on the same output", async () => {
   const { story, old, savepoint } = await savedWhileRunning();
   const refused = await (await story.begin({}, { from: savepoint })).ended();
 

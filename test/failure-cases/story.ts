@@ -148,3 +148,13 @@ export class Story extends World {
     return record;
   }
 }
+
+export const SHORT = { sizes: [80, 80] };
+
+/** A job that has flagged this checkpoint's output, and goes on. */
+export async function runningThrough(checkpoint, config, options = SHORT) {
+  const story = new Story(options);
+  const job = await story.begin(config);
+  await job.until((record) => record.publishedThrough === checkpoint);
+  return { story, job };
+}

@@ -355,7 +355,10 @@ it("keeps retrying a damaged checkpoint, and goes on from an older one once a pe
   await cloud.tick(id);
   await until(() => functions["trigger-checkpoint"].output.includes('"RecoveryRetrying":1'));
   await remote("discard", id, String(retained[1].id), "--yes");
-  expect((await parked(id, 3)).counts.failovers).toBe(0);
+  expect(await parked(id, 3)).toMatchObject({
+    lastRestored: { handle: { id: retained[0].id } },
+    counts: { failovers: 0 },
+  });
 });
 
 it("denies a task a source that the stack does not name, and the job says so", async () => {

@@ -8,9 +8,13 @@ export interface Hit {
   bytes: number;
 }
 
-// Bytes per user and minute.
+// Bytes per user and minute. With --param watch=true it keeps waiting for new files.
 export default job("traffic", ({ params }) =>
-  files<Hit>(params.input, { eventTime: (hit) => hit.time, lateness: "5 s", watch: "watch" in params })
+  files<Hit>(params.input, {
+    eventTime: (hit) => hit.time,
+    lateness: "5 s",
+    watch: "watch" in params && params.watch === "true",
+  })
     .keyBy((hit) => hit.user)
     .window(tumbling("1 min"))
     .aggregate({ uid: "bytes", init: () => 0, add: (sum, hit) => sum + hit.bytes, merge: (a, b) => a + b })

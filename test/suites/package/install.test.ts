@@ -1,10 +1,12 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { parseLines, project, ROOT } from "../../support/cli.ts";
+import { deadLinks } from "../../support/manual.ts";
 
 // Installs the package outside the checkout. It needs git and the npm registry.
 
@@ -28,13 +30,11 @@ async function sh(cwd, program, ...args) {
   }
 }
 
-/** Makes the starter project with the installed copy, and runs its job. */
-async function expectToRunAJob(dir) {
-  const belayer = (...args) => sh(dir, "node_modules/.bin/belayer", ...args);
-  await belayer("init");
+/** The job from `belayer init` gives its results, with neither SST nor Pulumi installed. */
+async function expectStarterToRun(dir) {
   await sh(dir, "npm", "start");
   expect(
-    parseLines(await belayer("read", "output"))
+    parseLines(await sh(dir, "node_modules/.bin/belayer", "read", "output"))
       .map(({ user, bytes }) => `${user} ${bytes}`)
       .sort(),
   ).toEqual(["ada 640", "lin 2048", "lin 64"]);
@@ -57,31 +57,50 @@ readRecords(1);
 runJob(1, []);
 `;
 
-describe("the package", () => {
-  it("passes publint, and from its tarball makes a project that runs, passes its test and type-checks", async () => {
-    const { dir, write } = project({ "package.json": "{}" });
+describe("the tarball, installed in a project", () => {
+  let dir: string;
+  let tarball: string;
+  beforeAll(async () => {
+    dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "belayer-package-")));
     await sh(ROOT, "npm", "pack", "--pack-destination", dir);
-    const tarball = path.join(
-      dir,
-      fs.readdirSync(dir).find((name) => name.endsWith(".tgz")),
-    );
-    await sh(ROOT, "node_modules/.bin/publint", "run", tarball, "--strict");
+    tarball = path.join(dir, fs.readdirSync(dir)[0]);
+    fs.writeFileSync(path.join(dir, "package.json"), "{}");
     await sh(dir, "npm", ...INSTALL, tarball);
-    await expectToRunAJob(dir);
+  });
+  afterAll(() => fs.rmSync(dir, { recursive: true }));
 
-    const subpaths = ["", "/client", "/reader", "/sst", "/testing"];
-    const script = `for (const s of ${JSON.stringify(subpaths)}) console.log(Object.keys(await import("belayer" + s)).length)`;
-    expect(parseLines(await sh(dir, "node", "--input-type=module", "-e", script))).not.toContain(0);
-    await expect(sh(dir, "node", "-e", 'require.resolve("belayer/dist/cli.js")')).rejects.toThrow("not defined by");
-
-    await sh(dir, "npm", ...INSTALL);
-    expect(await sh(dir, "npm", "test")).toMatch(/Tests +2 passed/);
-    write("subpaths.mts", USES_EVERY_SUBPATH);
-    await sh(dir, "node_modules/.bin/tsc");
-    const alone = ["--ignoreConfig", "--noEmit", "--strict", "--types", "node", "--module", "nodenext"];
-    await sh(dir, "node_modules/.bin/tsc", ...alone, "subpaths.mts");
+  it("passes publint", async () => {
+    await expect(sh(ROOT, "node_modules/.bin/publint", "run", tarball, "--strict")).resolves.toBeDefined();
   });
 
+  it("has every file and heading that its manual links to", () => {
+    expect(deadLinks(path.join(dir, "node_modules/belayer"))).toEqual([]);
+  });
+
+  it("exports something from each subpath, and hides its other files", async () => {
+    const { exports } = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"));
+    for (const subpath of Object.keys(exports)) {
+      const script = `console.log(Object.keys(await import("${path.posix.join("belayer", subpath)}")).length)`;
+      expect(Number(await sh(dir, "node", "--input-type=module", "-e", script)), subpath).toBeGreaterThan(0);
+    }
+    await expect(sh(dir, "node", "-e", 'require.resolve("belayer/dist/cli.js")')).rejects.toThrow("not defined by");
+  });
+
+  it("makes a project in another folder that installs, runs, passes its test and type-checks", async () => {
+    const starter = project();
+    await sh(dir, "node_modules/.bin/belayer", "init", starter.dir);
+    await sh(starter.dir, "npm", ...INSTALL);
+    await expectStarterToRun(starter.dir);
+    expect(await sh(starter.dir, "npm", "test")).toMatch(/Tests +2 passed/);
+
+    starter.write("subpaths.mts", USES_EVERY_SUBPATH);
+    await sh(starter.dir, "node_modules/.bin/tsc");
+    const alone = ["--ignoreConfig", "--noEmit", "--strict", "--types", "node", "--module", "nodenext"];
+    await sh(starter.dir, "node_modules/.bin/tsc", ...alone, "subpaths.mts");
+  });
+});
+
+describe("the repository", () => {
   it("builds itself when it is installed from a git URL, and runs a job", async () => {
     // A repository of the working tree, so that what is tested is what would be committed.
     const repository = project().dir;
@@ -95,6 +114,7 @@ describe("the package", () => {
 
     const { dir } = project({ "package.json": "{}" });
     await sh(dir, "npm", ...INSTALL, `git+${pathToFileURL(repository)}`);
-    await expectToRunAJob(dir);
+    await sh(dir, "node_modules/.bin/belayer", "init");
+    await expectStarterToRun(dir);
   });
 });

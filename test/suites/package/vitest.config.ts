@@ -1,5 +1,5 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { include: ["test/suites/package/*.test.ts"], testTimeout: 600_000, hookTimeout: 120_000 },
+  test: { include: ["test/suites/package/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 },
 });

@@ -8,26 +8,26 @@ import { fileURLToPath } from "node:url";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const scratch = path.join(root, ".cache", "samples");
 fs.rmSync(scratch, { recursive: true, force: true });
+fs.mkdirSync(scratch, { recursive: true });
 
 const inFolder = (folder) => fs.readdirSync(folder).map((name) => path.resolve(folder, name));
-const pages = [
-  path.join(root, "README.md"),
-  ...inFolder(path.join(root, "docs")).filter((file) => file.endsWith(".md")),
-];
 
-/** A sample whose first line is a comment with a file's name gets that name, so that the page's others can import it. */
-function samplesOf(page) {
-  const folder = path.join(scratch, path.basename(page, ".md"));
-  fs.mkdirSync(folder, { recursive: true });
-  return [...fs.readFileSync(page, "utf8").matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code], index) => {
-    const file = path.join(folder, /^\/\/ ([\w.-]+\.ts)\b/.exec(code)?.[1] ?? `sample-${index + 1}.ts`);
+/** Writes each sample to a file that is named for its page and line, so that an error leads back to it. */
+function extractSamples(page) {
+  const text = fs.readFileSync(page, "utf8");
+  return [...text.matchAll(/^```ts\n(.*?)^```$/gms)].flatMap(({ 1: code, index }) => {
+    // An sst.config.ts needs SST's own types, so `npm run test:stack` checks those.
+    if (code.includes("$config(")) return [];
+    const line = text.slice(0, index).split("\n").length;
+    const file = path.join(scratch, `${path.basename(page)}-line-${line}.ts`);
     fs.writeFileSync(file, code);
-    return file;
+    return [file];
   });
 }
 
-// An sst.config.ts needs SST's own types, so `npm run test:stack` checks those.
-const samples = pages.flatMap(samplesOf).filter((file) => !fs.readFileSync(file, "utf8").includes("$config("));
+const pages = [root, path.join(root, "docs")].flatMap(inFolder).filter((file) => file.endsWith(".md"));
+const samples = pages.flatMap(extractSamples);
+if (samples.length === 0) throw new Error("the manual has no ```ts sample, so nothing would be checked.");
 const files = [...samples, ...process.argv.slice(2).flatMap(inFolder)];
 const compilerOptions = {
   strict: true,

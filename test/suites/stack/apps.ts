@@ -1,4 +1,4 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -7,17 +7,25 @@ import { ROOT } from "../../support/cli.ts";
 
 const run = promisify(execFile);
 
-/** A user's own SST app, with Belayer as npm would unpack it. SST and the dependencies are the checkout's. */
-export function createApp() {
+/**
+ * A user's own SST app. Belayer is `unpacked` as from a tarball, or `linked` as by `belayer init` in a checkout. SST and
+ * the dependencies are the checkout's.
+ */
+export function createApp(belayer: "unpacked" | "linked") {
   const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "belayer-app-")));
-  const installed = path.join(dir, "node_modules", "belayer");
-  const manifest = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"));
-  for (const name of ["package.json", "dist"]) {
-    fs.cpSync(path.join(ROOT, name), path.join(installed, name), { recursive: true });
-  }
-  for (const name of [...Object.keys(manifest.dependencies), "@types/node"]) {
+  const link = (name, target = path.join(ROOT, "node_modules", name)) => {
     fs.mkdirSync(path.dirname(path.join(dir, "node_modules", name)), { recursive: true });
-    fs.symlinkSync(path.join(ROOT, "node_modules", name), path.join(dir, "node_modules", name));
+    fs.symlinkSync(target, path.join(dir, "node_modules", name));
+  };
+  link("@types/node");
+  if (belayer === "linked") {
+    link("belayer", ROOT);
+  } else {
+    for (const name of ["package.json", "dist"]) {
+      fs.cpSync(path.join(ROOT, name), path.join(dir, "node_modules", "belayer", name), { recursive: true });
+    }
+    const { dependencies } = JSON.parse(fs.readFileSync(path.join(ROOT, "package.json"), "utf8"));
+    for (const name of Object.keys(dependencies)) link(name);
   }
   const platform = path.join(dir, ".sst", "platform");
   const modules = path.join(ROOT, ".sst", "platform", "node_modules");
@@ -26,7 +34,16 @@ export function createApp() {
   fs.symlinkSync(modules, path.join(platform, "node_modules"));
   const write = (name, content) => fs.writeFileSync(path.join(dir, name), content);
   write("package.json", JSON.stringify({ name: "shop", type: "module" }));
-  return { dir, write, remove: () => fs.rmSync(dir, { recursive: true }) };
+  const { compilerOptions } = JSON.parse(fs.readFileSync(path.join(ROOT, "stacks/tsconfig.json"), "utf8"));
+  const strict = { strict: true, noEmit: true, skipLibCheck: true, target: "es2023", types: ["node"] };
+  const tsconfig = { compilerOptions: { ...compilerOptions, ...strict }, files: ["sst.config.ts"] };
+  write("tsconfig.sst.json", JSON.stringify(tsconfig));
+  return {
+    dir,
+    write,
+    typeErrors: () => typeErrors(path.join(dir, "tsconfig.sst.json")),
+    remove: () => fs.rmSync(dir, { recursive: true }),
+  };
 }
 
 /** What the app in `dir` would deploy. */
@@ -41,14 +58,19 @@ export async function deployOnMocks(dir, stage) {
   const lambda = (name) =>
     inputsOf("lambda/function:Function").find((inputs) => inputs.name.endsWith(`-Streams-${name}`));
   const role = (arn) => all("iam/role:Role").find((each) => each.arn === arn).inputs;
-  return { ...rest, all, inputsOf, lambda, role };
+  const declaredJobs = inputsOf("lambda/invocation:Invocation").map(({ input }) => JSON.parse(input));
+  return { ...rest, all, inputsOf, lambda, role, declaredJobs };
 }
 
-/** The errors, one a line. */
+export type MockStack = Awaited<ReturnType<typeof deployOnMocks>>;
+
+const unsealed = (secret) => secret.value ?? secret;
+export const variablesOf = (lambda) => unsealed(unsealed(lambda.environment).variables);
+
+/** The first line of each error. */
 export function typeErrors(project) {
-  try {
-    return execFileSync("npx", ["tsc", "-p", project], { cwd: ROOT, encoding: "utf8" });
-  } catch (error) {
-    return error.stdout;
-  }
+  const { status, stdout, stderr } = spawnSync("npx", ["tsc", "-p", project], { cwd: ROOT, encoding: "utf8" });
+  const errors = stdout.split("\n").filter((line) => /^\S/.test(line));
+  if (status !== 0 && errors.length === 0) throw new Error(`tsc did not run: ${stderr}`);
+  return errors;
 }

@@ -1,4 +1,4 @@
-// Runs the sst.config.ts of the working directory on Pulumi's mocks, and prints every resource as JSON.
+// Runs the sst.config.ts of the working directory on Pulumi's mocks, and prints its resources and outputs as JSON.
 // Usage: node on-mocks.mjs STAGE. It bundles the configuration as the `sst` program does, and answers in its place.
 import { once } from "node:events";
 import fs from "node:fs";
@@ -21,7 +21,7 @@ const ANSWERS = {
   "Provider.Aws.Bootstrap": () => ({ asset: "assets", state: "state", assetEcrUrl: "", assetEcrRegistryId: "" }),
   "Runtime.Build"({ functionID, bundle, handler }) {
     const files = fs.readdirSync(bundle, { recursive: true }).sort();
-    bundles[functionID] = files;
+    bundles[functionID] = { folder: bundle, files };
     const errors = files.includes(handler.replace(/\.handler$/, ".mjs")) ? [] : [`${bundle} has no ${handler}`];
     return { handler, out: bundle, errors, sourcemaps: [] };
   },
@@ -94,12 +94,17 @@ const { run, default: config } = await load();
 Object.assign(globalThis.app, config.app({ stage }));
 
 const retained = [];
+let outputs;
 await pulumi.runtime.runInPulumiStack(async () => {
-  const outputs = run(config.run);
+  const running = run(config.run);
   pulumi.runtime.registerStackTransformation(({ name, opts }) => {
     if (opts.retainOnDelete) retained.push(name);
   });
-  return outputs;
+  const returned = await running;
+  pulumi.output(returned).apply((resolved) => (outputs = resolved));
+  return returned;
 });
 // Resources are also made inside `apply`, so the program is over only when nothing is left to run.
-process.once("beforeExit", () => process.stdout.write(`\n${JSON.stringify({ resources, bundles, retained })}\n`));
+process.once("beforeExit", () =>
+  process.stdout.write(`\n${JSON.stringify({ resources, bundles, retained, outputs })}\n`),
+);

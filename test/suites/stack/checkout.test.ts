@@ -1,0 +1,115 @@
+import validate from "asl-validator";
+import { beforeAll, describe, expect, it } from "vitest";
+import { readEnvironment } from "../../../functions/aws/ports/environment.ts";
+import { ENDPOINTS } from "../../../packages/core/api/routes.ts";
+import { FUNCTIONS } from "../../../stacks/deployment.ts";
+import { ROOT } from "../../support/cli.ts";
+import { deployOnMocks, type MockStack, typeErrors, variablesOf } from "./apps.ts";
+
+it("sst.config.ts and stacks/ type-check against SST's own types", () => {
+  expect(typeErrors("stacks")).toEqual([]);
+});
+
+describe("the checkout's own stack, in production", () => {
+  let stack: MockStack;
+  beforeAll(async () => {
+    stack = await deployOnMocks(ROOT, "production");
+  });
+
+  it("has an on-demand table with point-in-time recovery, and a private, encrypted bucket, and retains both", () => {
+    expect(stack.inputsOf("dynamodb/table:Table")).toMatchObject([
+      { billingMode: "PAY_PER_REQUEST", hashKey: "pk", rangeKey: "sk", pointInTimeRecovery: { enabled: true } },
+    ]);
+    const bucket = variablesOf(stack.lambda("task")).BELAYER_ROOT.slice("s3://".length);
+    const of = (type) => stack.inputsOf(type).filter((inputs) => inputs.bucket === bucket);
+    expect(of(":BucketPublicAccessBlock")).toEqual([
+      { bucket, blockPublicAcls: true, blockPublicPolicy: true, ignorePublicAcls: true, restrictPublicBuckets: true },
+    ]);
+    expect(JSON.stringify(of(":BucketServerSideEncryptionConfiguration"))).toContain('"sseAlgorithm":"AES256"');
+    expect(of(":BucketCorsConfiguration")).toEqual([]);
+    expect(stack.retained).toEqual(expect.arrayContaining(["StreamsTableTable", "StreamsStoreBucket"]));
+  });
+
+  it("has every route of the API and no other, each with IAM authorisation and sent to its own function", () => {
+    const integrations = stack.all("apigatewayv2/integration:Integration");
+    const routes = stack.inputsOf("apigatewayv2/route:Route").map(({ routeKey, authorizationType, target }) => {
+      const { integrationUri, payloadFormatVersion } = integrations.find(
+        ({ id }) => target === `integrations/${id}-id`,
+      ).inputs;
+      return [routeKey, authorizationType, payloadFormatVersion, integrationUri.split("-Streams-")[1]];
+    });
+    const wanted = ENDPOINTS.map(({ method, path, route }) => [`${method} ${path}`, "AWS_IAM", "2.0", route.function]);
+    expect(routes.sort()).toEqual(wanted.sort());
+    const [api] = stack.all("apigatewayv2/api:Api");
+    expect(
+      stack
+        .inputsOf("lambda/permission:Permission")
+        .map((each) => [each.function, each.sourceArn])
+        .sort(),
+    ).toEqual(integrations.map(({ inputs }) => [inputs.integrationUri, `${api.arn}/*`]).sort());
+    expect(stack.inputsOf(":FunctionUrl")).toEqual([]);
+  });
+
+  it("runs each function on arm64 and Node 24 with a role of its own, and has none for hooks or jobs it lacks", () => {
+    const lambdas = stack.inputsOf("lambda/function:Function");
+    const always = Object.keys(FUNCTIONS).filter((fn) => fn !== "on-commit" && fn !== "declare");
+    expect(lambdas.map(({ name }) => name).sort()).toEqual(
+      always.map((fn) => `belayer-production-Streams-${fn}`).sort(),
+    );
+    for (const lambda of lambdas) expect(lambda).toMatchObject({ architectures: ["arm64"], runtime: "nodejs24.x" });
+    expect(new Set(lambdas.map(({ role }) => role)).size).toBe(lambdas.length);
+    expect(stack.lambda("task")).toMatchObject({ timeout: 900, memorySize: 1769 });
+    expect(stack.bundles.StreamsTask.files).toEqual(["index.mjs", "thread.mjs"]);
+  });
+
+  it("gives every function an environment that it accepts, and that names the resources which are really made", () => {
+    const arnOf = (type, name) => stack.all(type).find(({ inputs }) => inputs.name.endsWith(name)).arn;
+    const [queue] = stack.all("sqs/queue:Queue");
+    for (const lambda of stack.inputsOf("lambda/function:Function")) {
+      const environment = readEnvironment(variablesOf(lambda));
+      expect(environment).toMatchObject({
+        BELAYER_DEPLOYMENT: stack.inputsOf(":ScheduleGroup")[0].name,
+        BELAYER_TABLE: stack.inputsOf("dynamodb/table:Table")[0].name,
+        BELAYER_LONG_MACHINE: arnOf(":StateMachine", "-long"),
+        BELAYER_SHORT_MACHINE: arnOf(":StateMachine", "-short"),
+        BELAYER_TICK_FUNCTION: arnOf("lambda/function:Function", "-trigger-checkpoint"),
+        BELAYER_DEAD_LETTERS: queue.arn,
+        BELAYER_SCRATCH: "/tmp",
+      });
+      const role = stack.role(environment.BELAYER_SCHEDULER_ROLE);
+      expect(role.assumeRolePolicy).toMatch(/scheduler\.amazonaws\.com.*"aws:SourceAccount":"123456789012"/);
+      expect(role.inlinePolicies[0].policy).toContain(environment.BELAYER_TICK_FUNCTION);
+    }
+    expect(stack.inputsOf(":FunctionEventInvokeConfig")).toMatchObject([
+      { maximumRetryAttempts: 1, destinationConfig: { onFailure: { destination: queue.arn } } },
+    ]);
+  });
+
+  it("deploys one valid definition as a standard and an Express machine, which may call only its three functions", () => {
+    const machines = stack.inputsOf(":StateMachine").sort((a, b) => a.name.localeCompare(b.name));
+    expect(machines.map(({ type }) => type)).toEqual(["STANDARD", "EXPRESS"]);
+    expect(machines[1].definition).toBe(machines[0].definition);
+    expect(validate(JSON.parse(machines[0].definition)).errors).toEqual([]);
+    const called = [...machines[0].definition.matchAll(/"Resource":"([^"]+)"/g)].map(([, arn]) => arn);
+    expect(called.map((arn) => arn.split("-Streams-")[1])).toEqual(["recovery", "task", "settle"]);
+    const [statement, ...others] = JSON.parse(stack.role(machines[0].roleArn).inlinePolicies[0].policy).Statement;
+    expect([statement.Action, statement.Resource.sort(), others]).toEqual([
+      ["lambda:InvokeFunction"],
+      called.sort(),
+      [],
+    ]);
+  });
+
+  it("alarms on a failed job, a recovery that keeps retrying, an overdue checkpoint and dead ticks", () => {
+    const alarms = stack.inputsOf(":MetricAlarm");
+    const own = { Deployment: "belayer-production-Streams" };
+    expect(alarms.map(({ namespace, metricName, dimensions }) => [namespace, metricName, dimensions]).sort()).toEqual([
+      ["AWS/SQS", "ApproximateNumberOfMessagesVisible", { QueueName: "StreamsDeadTicks" }],
+      ["Belayer", "CheckpointOverdue", own],
+      ["Belayer", "JobFailed", own],
+      ["Belayer", "RecoveryRetrying", own],
+    ]);
+    const alarmActions = stack.all("sns/topic:Topic").map(({ arn }) => arn);
+    for (const alarm of alarms) expect(alarm).toMatchObject({ alarmActions, treatMissingData: "notBreaching" });
+  });
+});

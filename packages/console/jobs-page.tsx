@@ -1,18 +1,21 @@
 import type { JSX } from "preact";
 import { formatCount } from "../core/figures.ts";
 import type { JobOverview } from "./api.ts";
+import { Badge } from "./parts/badge.tsx";
 import { Filter, passes } from "./parts/filter.tsx";
+import { Heading } from "./parts/heading.tsx";
 import { Loaded } from "./parts/loaded.tsx";
-import { Badge } from "./parts/notice.tsx";
-import { Heading, Section } from "./parts/section.tsx";
-import { type Column, sumOf, Table } from "./parts/table.tsx";
+import { Section } from "./parts/section.tsx";
+import { type Column, Table } from "./parts/table.tsx";
 import { Age, Code, Text } from "./parts/text.tsx";
+import type { Tone } from "./parts/tone.ts";
 import { usePolled } from "./poll.ts";
 import { jobLink } from "./route.ts";
-import { hasEnded, standingOf, throughputOf } from "./standing.ts";
+import { hasEnded, standingFailureOf, standingOf, throughputOf } from "./standing.ts";
+import { sumOf } from "./sum.ts";
 import { formatDollars, NONE, plural } from "./words.ts";
 
-const URGENCY = ["bad", "warn", "good", "plain"];
+const URGENCY: readonly Tone[] = ["bad", "warn", "good", "plain"];
 const MAX_ROWS = 200;
 
 const COLUMNS: readonly Column<JobOverview>[] = [
@@ -81,10 +84,9 @@ function Jobs({ jobs, filter }: { jobs: readonly JobOverview[]; filter: string |
 }
 
 function Name({ job }: { job: JobOverview }): JSX.Element {
-  const failing = ["RESTARTING", "FAILING", "FAILED"].includes(job.status);
   const cause = job.unreadable
     ? `Checkpoint ${job.unreadable.checkpoint} is unreadable`
-    : failing && job.failure?.message;
+    : standingFailureOf(job)?.message;
   return (
     <>
       <a class="name" href={jobLink(job.id)}>

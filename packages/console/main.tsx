@@ -3,8 +3,8 @@ import { useErrorBoundary } from "preact/hooks";
 import { useTokenDemand } from "./api.ts";
 import { JobPage } from "./job/page.tsx";
 import { JobsPage } from "./jobs-page.tsx";
+import { Heading } from "./parts/heading.tsx";
 import { Notice } from "./parts/notice.tsx";
-import { Heading } from "./parts/section.tsx";
 import { JOBS_LINK, useRoute } from "./route.ts";
 import { TokenPage } from "./token-page.tsx";
 

@@ -1,8 +1,7 @@
 import type { JobOverview } from "./api.ts";
+import type { Tone } from "./parts/tone.ts";
 import { throughputMeter } from "./throughput.ts";
 import { capitalised, formatRate, NONE } from "./words.ts";
-
-export type Tone = "good" | "warn" | "bad" | "plain";
 
 const TONES: Record<JobOverview["status"], Tone> = {
   CREATED: "plain",
@@ -20,10 +19,23 @@ export function hasEnded({ status }: JobOverview): boolean {
   return status === "FINISHED" || status === "FAILED" || status === "CANCELED";
 }
 
+export function hasFailed({ status }: JobOverview): boolean {
+  return status === "FAILED" || status === "FAILING";
+}
+
+export function isOverdue(job: JobOverview): boolean {
+  return job.checkpointOverdue && job.status === "RUNNING";
+}
+
+/** The job's latest failure, unless it has got over it. */
+export function standingFailureOf(job: JobOverview): JobOverview["failure"] {
+  return hasFailed(job) || job.status === "RESTARTING" ? job.failure : null;
+}
+
 export function standingOf(job: JobOverview): { label: string; tone: Tone } {
   const label = capitalised(job.status.toLowerCase());
   if (job.unreadable) return { label: `${label}, stuck`, tone: "bad" };
-  if (job.checkpointOverdue && job.status === "RUNNING") return { label: `${label}, overdue`, tone: "warn" };
+  if (isOverdue(job)) return { label: `${label}, overdue`, tone: "warn" };
   return { label: job.parked ? `${label}, parked` : label, tone: TONES[job.status] };
 }
 

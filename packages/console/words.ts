@@ -32,8 +32,8 @@ export function formatRate(perSecond: number): string {
   return `${perSecond > 0 && perSecond < 10 ? perSecond.toPrecision(2) : formatCount(perSecond)}/s`;
 }
 
-export function plural(count: number, one: string, many = `${one}s`): string {
-  return `${formatCount(count)} ${count === 1 ? one : many}`;
+export function plural(count: number, one: string): string {
+  return `${formatCount(count)} ${one}${count === 1 ? "" : "s"}`;
 }
 
 export function capitalised(text: string): string {

@@ -4,7 +4,8 @@ import { formatDuration } from "../../core/config/duration.ts";
 import { Text } from "../parts/text.tsx";
 import { hasEnded } from "../standing.ts";
 import { formatInterval } from "../words.ts";
-import { Dialog, type Operation, type Question } from "./operation.tsx";
+import { Dialog } from "./dialog.tsx";
+import type { Operation, Question } from "./operation.ts";
 
 type Props = { readonly job: JobView; readonly operation: Operation };
 

@@ -1,26 +1,16 @@
 import type { JSX } from "preact";
 import type { JobView } from "../../client/index.ts";
-import { formatBytes, formatCount } from "../../core/figures.ts";
+import { formatBytes } from "../../core/figures.ts";
+import { Detail } from "../parts/detail.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { Badge } from "../parts/notice.tsx";
-import { Detail, Facts, Section } from "../parts/section.tsx";
-import { type Column, Share, Table } from "../parts/table.tsx";
-import { Code, Text } from "../parts/text.tsx";
+import { Section } from "../parts/section.tsx";
+import { type Column, Table } from "../parts/table.tsx";
 import { jobLink, wholeNumber } from "../route.ts";
-import { capitalised, formatMs, formatTime, NONE } from "../words.ts";
-import { bytesOf, type Completed, durationMsOf, type Entry, useHistory } from "./history.ts";
+import { formatTime, NONE } from "../words.ts";
+import { Checkpoint, Result } from "./checkpoint.tsx";
+import { bytesOf, durationOf, type Entry, useHistory } from "./history.ts";
 import type { TabProps } from "./tab.ts";
 import { Timeline } from "./timeline.tsx";
-
-const PURPOSES: Record<Entry["purpose"], string> = {
-  continue: "goes on",
-  handover: "hands over to new invocations",
-  park: "parks until there is more input",
-  suspend: "is suspended",
-  finish: "finishes",
-  stop: "stops",
-  cancel: "is canceled",
-};
 
 export function Checkpoints({ job, query }: TabProps): JSX.Element {
   const asked = wholeNumber(query.id);
@@ -68,78 +58,4 @@ function columnsFor(job: JobView): Column<Entry>[] {
       cell: (entry) => (entry.status === "COMPLETED" ? formatBytes(bytesOf(entry, "stateBytes")) : NONE),
     },
   ];
-}
-
-function durationOf(entry: Entry, now: number): string {
-  if (entry.status === "PENDING") return `${formatMs(Math.max(now - entry.triggeredAt, 0))} so far`;
-  return formatMs(durationMsOf(entry));
-}
-
-function Result({ entry }: { entry: Entry }): JSX.Element {
-  const tone = ({ COMPLETED: "good", FAILED: "bad", PENDING: "plain" } as const)[entry.status];
-  const word = entry.status.toLowerCase();
-  return (
-    <>
-      <Badge tone={tone} label={entry.kind === "savepoint" ? `Savepoint, ${word}` : capitalised(word)} />{" "}
-      {entry.status === "FAILED" && <code class="muted reason">{entry.reason}</code>}
-    </>
-  );
-}
-
-function Checkpoint({ job, entry }: { job: JobView; entry: Entry }): JSX.Element {
-  const completed = entry.status === "COMPLETED" ? entry : undefined;
-  const kept = entry.kind === "savepoint" || job.checkpoints.some(({ id }) => id === entry.id);
-  // The job's view may be older than the history.
-  const dropped = !kept && completed !== undefined && completed.endedAt <= (job.lastCheckpointAt ?? 0);
-  return (
-    <Section title={`${capitalised(entry.kind)} ${entry.id}`} aside={<Result entry={entry} />}>
-      <Facts
-        facts={[
-          ["Reason", entry.status === "FAILED" && <Text key="reason">{entry.message}</Text>],
-          ["Triggered", formatTime(entry.triggeredAt)],
-          ["Duration", durationOf(entry, job.now)],
-          ["Attempt", entry.status !== "PENDING" && entry.attempt],
-          ["Then the job", completed && PURPOSES[entry.purpose]],
-          ["Covers", completed && `${formatCount(completed.totals.read)} records read in all`],
-          ["Location", completed && (dropped ? "no longer retained" : <Code key="path">{entry.location}</Code>)],
-        ]}
-      />
-      {completed && <Shares entry={completed} />}
-    </Section>
-  );
-}
-
-function Shares({ entry }: { entry: Completed }): JSX.Element {
-  const whole = bytesOf(entry, "stateBytes");
-  return (
-    <Table
-      columns={[
-        { title: "Subtask", cell: (row) => row.subtask },
-        { title: "State", look: "figure", cell: (row) => formatBytes(row.stateBytes) },
-        { title: "Share", cell: (row) => <Share part={row.stateBytes} whole={whole} /> },
-        {
-          title: "Uploaded",
-          look: "figure",
-          hint: "The part of its state that this checkpoint wrote",
-          cell: (row) => formatBytes(row.uploadedBytes),
-        },
-        {
-          title: "Aligning",
-          look: "figure",
-          hint: "Waiting for the other subtasks' barriers",
-          cell: (row) => formatMs(row.alignMs),
-        },
-        { title: "Paused", look: "figure", hint: "Copying state", cell: (row) => formatMs(row.pauseMs) },
-        {
-          title: "Done after",
-          look: "figure",
-          hint: "From the trigger to its acknowledgement",
-          cell: (row) => formatMs(Math.max(row.ackedAt - entry.triggeredAt, 0)),
-        },
-      ]}
-      rows={entry.subtasks.map((stats, subtask) => ({ subtask, ...stats }))}
-      keyOf={(row) => row.subtask}
-      empty="No subtask's figures were kept."
-    />
-  );
 }

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
+import { Facts } from "../parts/facts.tsx";
 import { Filter, passes } from "../parts/filter.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { Facts, Section } from "../parts/section.tsx";
+import { Section } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
 import { Code, Text } from "../parts/text.tsx";
 import { useFetched } from "../poll.ts";

@@ -1,14 +1,13 @@
 import type { JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
 import { formatCount } from "../../core/figures.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import { Notice } from "../parts/notice.tsx";
 import { Section } from "../parts/section.tsx";
 import { Table } from "../parts/table.tsx";
-import { Block, Text } from "../parts/text.tsx";
+import { Text } from "../parts/text.tsx";
 import { usePolled } from "../poll.ts";
 import { formatAge, formatTime, plural } from "../words.ts";
 import type { TabProps } from "./tab.ts";
+import { Trace } from "./trace.tsx";
 
 export function Exceptions({ job }: TabProps): JSX.Element {
   const jobid = job.id;
@@ -56,23 +55,4 @@ export function Exceptions({ job }: TabProps): JSX.Element {
       )}
     </Loaded>
   );
-}
-
-/** Why a job is not running, at the top of its page. */
-export function FailureBanner({ job: { failure, status, now } }: { job: JobView }): JSX.Element | null {
-  const fatal = status === "FAILED" || status === "FAILING";
-  if (!failure || (!fatal && status !== "RESTARTING")) return null;
-  return (
-    <Notice tone={fatal ? "bad" : "warn"} title={fatal ? "The job has failed" : "The job is restarting"}>
-      <p>
-        {fatal ? "It will not restart." : "It goes back to its last checkpoint, if it has one."} Its latest failure was{" "}
-        {formatAge(failure.at, now)}:
-      </p>
-      <Trace failure={failure} />
-    </Notice>
-  );
-}
-
-function Trace({ failure: { name, message, stack } }: { failure: NonNullable<JobView["failure"]> }): JSX.Element {
-  return <Block>{`${name}: ${message}${stack ? `\n${stack.replace(/^\s*/gm, "    ")}` : ""}`}</Block>;
 }

@@ -1,6 +1,7 @@
 import type { ResponseOf } from "../../client/index.ts";
-import { sumOf } from "../parts/table.tsx";
 import { type Polled, usePolled } from "../poll.ts";
+import { sumOf } from "../sum.ts";
+import { formatMs } from "../words.ts";
 
 type Checkpoints = ResponseOf<"GET /belayer/jobs/{jobid}/checkpoints">;
 
@@ -27,6 +28,11 @@ export function useHistory(jobid: string): Polled<History> {
 
 export function durationMsOf({ triggeredAt, endedAt }: Ended): number {
   return Math.max(endedAt - triggeredAt, 0);
+}
+
+export function durationOf(entry: Entry, now: number): string {
+  if (entry.status === "PENDING") return `${formatMs(Math.max(now - entry.triggeredAt, 0))} so far`;
+  return formatMs(durationMsOf(entry));
 }
 
 export function bytesOf({ subtasks }: Completed, which: "stateBytes" | "uploadedBytes"): number {

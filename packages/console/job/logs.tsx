@@ -1,27 +1,20 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Client, ResponseOf } from "../../client/index.ts";
 import { Filter, passes } from "../parts/filter.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Section } from "../parts/section.tsx";
 import { Code, Text } from "../parts/text.tsx";
-import { usePolled } from "../poll.ts";
 import { choose } from "../route.ts";
 import { formatTime } from "../words.ts";
+import { type Line, useLogTail } from "./log-tail.ts";
 import type { TabProps } from "./tab.ts";
 
-type Line = ResponseOf<"GET /belayer/jobs/{jobid}/logs">["lines"][number] & { readonly number: number };
-type Tail = { readonly lines: readonly Line[]; readonly next: number; readonly more: boolean };
-
 const LEVELS = ["debug", "info", "warn", "error"] as const;
-const TAIL_BLOBS = 20;
-const MAX_PAGES_PER_POLL = 3;
-const MAX_LINES = 2000;
 /** Within this distance of the end, the view follows new lines. */
 const FOLLOW_PX = 24;
 
 export function Logs({ job, query }: TabProps): JSX.Element {
-  const polled = usePolled<Tail>(job.id, (client, tail) => extend(client, job.id, tail));
+  const polled = useLogTail(job.id);
   const least = LEVELS.find((level) => level === query.level) ?? "debug";
   const wanted = (line: Line): boolean =>
     LEVELS.indexOf(line.level) >= LEVELS.indexOf(least) && passes(query.filter, line.text);
@@ -54,18 +47,6 @@ export function Logs({ job, query }: TabProps): JSX.Element {
       </Loaded>
     </>
   );
-}
-
-async function extend({ call }: Client, jobid: string, known: Tail | undefined): Promise<Tail> {
-  let tail = known;
-  for (let pages = 1; ; pages++) {
-    const query = tail ? { after: tail.next } : { tail: TAIL_BLOBS };
-    const page = await call("GET /belayer/jobs/{jobid}/logs", { jobid, query });
-    const first = (tail?.lines.at(-1)?.number ?? 0) + 1;
-    const lines = page.lines.map((line, index) => ({ ...line, number: first + index }));
-    tail = { ...page, lines: [...(tail?.lines ?? []), ...lines].slice(-MAX_LINES) };
-    if (!tail.more || pages === MAX_PAGES_PER_POLL) return tail;
-  }
 }
 
 function Lines({ lines }: { lines: readonly Line[] }): JSX.Element {

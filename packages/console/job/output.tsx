@@ -1,29 +1,28 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import type { ResponseOf } from "../../client/index.ts";
 import { formatBytes, formatCount } from "../../core/figures.ts";
+import { Detail } from "../parts/detail.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { Badge } from "../parts/notice.tsx";
-import { Detail, Facts, Section } from "../parts/section.tsx";
+import { Section } from "../parts/section.tsx";
 import { type Column, Table } from "../parts/table.tsx";
-import { Code, Text } from "../parts/text.tsx";
-import { useFetched, usePolled } from "../poll.ts";
+import { Code } from "../parts/text.tsx";
+import { usePolled } from "../poll.ts";
 import { jobLink, wholeNumber } from "../route.ts";
-import { capitalised, formatTime, NONE, plural, visible } from "../words.ts";
+import { capitalised, formatTime, NONE, visible } from "../words.ts";
+import { type Bucket, Flag, type Folder, Preview } from "./bucket.tsx";
 import type { TabProps } from "./tab.ts";
 
-type Bucket = ResponseOf<"GET /belayer/jobs/{jobid}/buckets">["buckets"][number];
-type Folder = { readonly sink: number; readonly channel: (typeof CHANNELS)[number] };
-
-const CHANNELS = ["results", "late", "rejected"] as const;
+/** What each of the API's channels says when it has no bucket. The compiler sees that none is missing. */
 const EMPTY: Record<Folder["channel"], string> = {
   results: "No bucket yet. Each checkpoint that has results makes one.",
   late: "No late records have been written here.",
   rejected: "No rejected records have been written here.",
 };
 
+const channels = Object.keys(EMPTY) as Folder["channel"][];
+
 export function Output({ job, query }: TabProps): JSX.Element {
-  const channel = CHANNELS.find((each) => each === query.channel) ?? "results";
+  const channel = channels.find((each) => each === query.channel) ?? "results";
   const folder: Folder = { sink: wholeNumber(query.sink) ?? 0, channel };
   const [before, asked] = [wholeNumber(query.before), wholeNumber(query.bucket)];
   const link = (choices: Parameters<typeof jobLink>[2]): string => jobLink(job.id, "output", { ...folder, ...choices });
@@ -37,7 +36,7 @@ export function Output({ job, query }: TabProps): JSX.Element {
     <>
       <div class="toolbar">
         <nav class="choice" aria-label="Kind of record">
-          {CHANNELS.map((each) => (
+          {channels.map((each) => (
             <a key={each} href={link({ channel: each })} aria-current={each === channel || undefined}>
               {capitalised(each)}
             </a>
@@ -102,47 +101,4 @@ function columnsFor(linkTo: (bucket: number) => string): Column<Bucket>[] {
       cell: ({ committedAt }) => (committedAt === null ? NONE : formatTime(Date.parse(committedAt))),
     },
   ];
-}
-
-function Flag({ flagged }: { flagged: boolean }): JSX.Element {
-  return flagged ? <Badge tone="good" label="Flagged" /> : <Badge tone="warn" label="Not flagged" />;
-}
-
-/** A link may name a bucket that has since left the page of buckets, so `bucket` can be missing. */
-function Preview(props: { jobid: string; folder: Folder; id: number; bucket: Bucket | undefined }): JSX.Element {
-  const { jobid, folder, id, bucket } = props;
-  const preview = useFetched(`${id} ${bucket?.flagged} ${bucket?.bytes}`, ({ call }) =>
-    call("GET /belayer/jobs/{jobid}/buckets/{checkpointid}", { jobid, checkpointid: id, query: folder }),
-  );
-  const flagged = preview.answer?.value.flagged;
-  return (
-    <Section title={`Bucket ${id}`} aside={flagged !== undefined && <Flag flagged={flagged} />}>
-      {bucket && (
-        <Facts
-          facts={[
-            ["Location", <Code key="location">{bucket.location}</Code>],
-            ["Parts", formatCount(bucket.parts)],
-            ["Watermark", bucket.watermark !== null && formatTime(bucket.watermark)],
-          ]}
-        />
-      )}
-      <Loaded from={preview} what="the records">
-        {({ lines, truncated }) => (
-          <div>
-            <ol class="records">
-              {lines.map((line, index) => (
-                <li key={index}>
-                  <Text>{line}</Text>
-                </li>
-              ))}
-            </ol>
-            <p class="note">
-              {truncated ? `The first ${plural(lines.length, "record")}.` : `${plural(lines.length, "record")}.`}
-              {!flagged && " They are not committed, and a later bucket may hold them again."}
-            </p>
-          </div>
-        )}
-      </Loaded>
-    </Section>
-  );
 }

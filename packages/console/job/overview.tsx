@@ -3,22 +3,16 @@ import type { JobView } from "../../client/index.ts";
 import { formatBytes } from "../../core/figures.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { Section } from "../parts/section.tsx";
-import { Share, sumOf, Table } from "../parts/table.tsx";
+import { Share } from "../parts/share.tsx";
+import { Table } from "../parts/table.tsx";
 import { Age } from "../parts/text.tsx";
 import { useFetched } from "../poll.ts";
-import { formatDollars } from "../words.ts";
+import { sumOf } from "../sum.ts";
+import { Cost } from "./cost.tsx";
 import { Graph } from "./graph.tsx";
 import { useHistory } from "./history.ts";
 import type { TabProps } from "./tab.ts";
 import { Timeline } from "./timeline.tsx";
-
-const SERVICES: Readonly<Record<string, string>> = {
-  lambda: "Lambda",
-  dynamodb: "DynamoDB",
-  s3: "S3",
-  stepFunctions: "Step Functions",
-  scheduler: "Scheduler",
-};
 
 export function Overview({ job }: TabProps): JSX.Element {
   const jobid = job.id;
@@ -65,24 +59,6 @@ function Subtasks({ job: { subtasks, now } }: { job: JobView }): JSX.Element {
         rows={subtasks}
         keyOf={(each) => each.subtask}
         empty="No subtask has reported yet."
-      />
-    </Section>
-  );
-}
-
-function Cost({ cost }: { cost: JobView["cost"] }): JSX.Element {
-  const services = Object.entries(cost.dollarsByService).sort((a, b) => b[1] - a[1]);
-  return (
-    <Section title="Cost so far" aside={`${formatDollars(cost.dollars)} at AWS list prices`}>
-      <Table
-        columns={[
-          { title: "Service", cell: ([service]) => SERVICES[service] ?? service },
-          { title: "Share", cell: ([, dollars]) => <Share part={dollars} whole={cost.dollars} /> },
-          { title: "Cost", look: "figure", cell: ([, dollars]) => formatDollars(dollars) },
-        ]}
-        rows={services.filter(([, dollars]) => dollars > 0)}
-        keyOf={([service]) => service}
-        empty="Nothing has been used yet."
       />
     </Section>
   );

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import type { JobView } from "../../client/index.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Heading } from "../parts/heading.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { Badge, Notice } from "../parts/notice.tsx";
-import { Heading } from "../parts/section.tsx";
 import { Age, Code } from "../parts/text.tsx";
 import { usePolled } from "../poll.ts";
 import { type JobRoute, jobLink, TABS, type Tab } from "../route.ts";
@@ -11,15 +11,16 @@ import { capitalised, plural } from "../words.ts";
 import { Actions } from "./actions.tsx";
 import { Checkpoints } from "./checkpoints.tsx";
 import { Configuration } from "./configuration.tsx";
-import { Exceptions, FailureBanner } from "./exceptions.tsx";
+import { Exceptions } from "./exceptions.tsx";
 import { Figures } from "./figures.tsx";
 import { Logs } from "./logs.tsx";
-import { OutcomeLine, useOperation } from "./operation.tsx";
+import { useOperation } from "./operation.ts";
+import { OutcomeLine } from "./outcome.tsx";
 import { Output } from "./output.tsx";
 import { Overview } from "./overview.tsx";
 import { State } from "./state.tsx";
 import type { TabProps } from "./tab.ts";
-import { UnreadableBanner } from "./unreadable.tsx";
+import { Trouble } from "./trouble.tsx";
 
 const VIEWS: Record<Tab, (props: TabProps) => JSX.Element> = {
   overview: Overview,
@@ -44,19 +45,7 @@ export function JobPage({ route }: { route: JobRoute }): JSX.Element {
             <Actions job={job} operation={operation} />
           </div>
           {operation.asking === undefined && <OutcomeLine outcome={operation.outcome} />}
-          {job.unreadable ? (
-            <UnreadableBanner job={job} unreadable={job.unreadable} operation={operation} />
-          ) : (
-            <FailureBanner job={job} />
-          )}
-          {job.checkpointOverdue && job.status === "RUNNING" && (
-            <Notice tone="warn" title="A checkpoint is overdue">
-              <p>
-                No output is committed until one completes. See the checkpoints, and check that the job's host is
-                running.
-              </p>
-            </Notice>
-          )}
+          <Trouble job={job} operation={operation} />
           <Figures job={job} />
           <nav class="tabs" aria-label="Parts of the job">
             {TABS.map((tab) => (

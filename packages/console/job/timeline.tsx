@@ -6,6 +6,7 @@ import { Chart, type Series } from "../parts/chart.tsx";
 import { Section } from "../parts/section.tsx";
 import { Text } from "../parts/text.tsx";
 import { jobLink } from "../route.ts";
+import { hasFailed } from "../standing.ts";
 import { capitalised, formatMs, formatTime } from "../words.ts";
 import { bytesOf, durationMsOf, type Ended, type History } from "./history.ts";
 
@@ -36,7 +37,7 @@ export function Timeline({ job, history }: { job: JobView; history: History }): 
     [history],
   );
   const shown = rows.find(({ id }) => id === pointedId) ?? rows.at(-1);
-  const fatalAt = job.status === "FAILED" || job.status === "FAILING" ? job.failure?.at : undefined;
+  const fatalAt = hasFailed(job) ? job.failure?.at : undefined;
   const shared = {
     rows,
     timeOf: (entry: Ended) => entry.triggeredAt,

@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
 import type { JobView, ResponseOf } from "../../client/index.ts";
 import { formatCount } from "../../core/figures.ts";
+import { Facts } from "../parts/facts.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Notice } from "../parts/notice.tsx";
-import { Facts } from "../parts/section.tsx";
 import { Code, Text } from "../parts/text.tsx";
 import { useFetched } from "../poll.ts";
 import { formatAge, formatTime, plural } from "../words.ts";
-import { Dialog, type Operation } from "./operation.tsx";
+import { Dialog } from "./dialog.tsx";
+import type { Operation } from "./operation.ts";
 
 type Plan = ResponseOf<typeof PLAN>;
 
@@ -20,7 +21,7 @@ interface Props {
 const PLAN = "GET /belayer/jobs/{jobid}/checkpoints/{checkpointid}/discard";
 const MAX_LISTED_BUCKETS = 100;
 
-export function UnreadableBanner({ job, unreadable, operation }: Props): JSX.Element {
+export function Unreadable({ job, unreadable, operation }: Props): JSX.Element {
   const { checkpoint, file, retries, since } = unreadable;
   // Not polled: a plan reads the whole checkpoint, and a stuck job flags nothing that would change it.
   const plan = useFetched(`${checkpoint} ${since}`, ({ call }) =>

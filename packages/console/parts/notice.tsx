@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { Tone } from "../standing.ts";
+import type { Tone } from "./tone.ts";
 
-export function Notice(props: { tone: Tone; title: string; children?: ComponentChildren }): JSX.Element {
+export function Notice(props: { tone: Tone; title: string; children: ComponentChildren }): JSX.Element {
   return (
     <section class={`notice ${props.tone}`} aria-label={props.title}>
       {/* Only the title is announced, as the figures below it change with every poll. */}
@@ -11,9 +11,4 @@ export function Notice(props: { tone: Tone; title: string; children?: ComponentC
       {props.children}
     </section>
   );
-}
-
-/** A dot and a word, so that colour is never the only sign. */
-export function Badge({ tone, label }: { tone: Tone; label: string }): JSX.Element {
-  return <span class={`badge ${tone}`}>{label}</span>;
 }

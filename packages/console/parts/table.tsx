@@ -46,21 +46,3 @@ export function Table<Row>({ columns, rows, keyOf, chosen, empty }: Props<Row>):
     </div>
   );
 }
-
-/** A part of a whole, as a bar and a percentage. */
-export function Share({ part, whole }: { part: number; whole: number }): JSX.Element | null {
-  if (whole === 0) return null;
-  const percent = (100 * part) / whole;
-  return (
-    <span class="share">
-      <span class="track">
-        <span style={{ width: `${percent}%` }} />
-      </span>
-      <span>{Math.round(percent)}%</span>
-    </span>
-  );
-}
-
-export function sumOf<Row>(rows: readonly Row[], figure: (row: Row) => number): number {
-  return rows.reduce((sum, row) => sum + figure(row), 0);
-}

@@ -1,0 +1,34 @@
+import type { JSX } from "preact";
+import type { JobView } from "../../client/index.ts";
+import { Notice } from "../parts/notice.tsx";
+import { hasFailed, isOverdue, standingFailureOf } from "../standing.ts";
+import { formatAge } from "../words.ts";
+import type { Operation } from "./operation.ts";
+import { Trace } from "./trace.tsx";
+import { Unreadable } from "./unreadable.tsx";
+
+/** Why a job commits nothing, at the top of its page. */
+export function Trouble({ job, operation }: { job: JobView; operation: Operation }): JSX.Element | null {
+  if (job.unreadable) return <Unreadable job={job} unreadable={job.unreadable} operation={operation} />;
+  const failure = standingFailureOf(job);
+  if (failure) return <Failure job={job} failure={failure} />;
+  if (!isOverdue(job)) return null;
+  return (
+    <Notice tone="warn" title="A checkpoint is overdue">
+      <p>No output is committed until one completes. See the checkpoints, and check that the job's host is running.</p>
+    </Notice>
+  );
+}
+
+function Failure({ job, failure }: { job: JobView; failure: NonNullable<JobView["failure"]> }): JSX.Element {
+  const fatal = hasFailed(job);
+  return (
+    <Notice tone={fatal ? "bad" : "warn"} title={fatal ? "The job has failed" : "The job is restarting"}>
+      <p>
+        {fatal ? "It will not restart." : "It goes back to its last checkpoint, if it has one."} Its latest failure was{" "}
+        {formatAge(failure.at, job.now)}:
+      </p>
+      <Trace failure={failure} />
+    </Notice>
+  );
+}

@@ -1,6 +1,8 @@
 import type { JSX } from "preact";
 import { formatCount } from "../core/figures.ts";
 import type { JobOverview } from "./api.ts";
+import { Projection } from "./job/cost.tsx";
+import { groupsOf } from "./job-groups.ts";
 import { Badge } from "./parts/badge.tsx";
 import { Filter, passes } from "./parts/filter.tsx";
 import { Heading } from "./parts/heading.tsx";
@@ -8,14 +10,12 @@ import { Loaded } from "./parts/loaded.tsx";
 import { Section } from "./parts/section.tsx";
 import { type Column, Table } from "./parts/table.tsx";
 import { Age, Code, Text } from "./parts/text.tsx";
-import type { Tone } from "./parts/tone.ts";
 import { usePolled } from "./poll.ts";
 import { jobLink } from "./route.ts";
-import { hasEnded, standingFailureOf, standingOf, throughputOf } from "./standing.ts";
+import { standingFailureOf, standingOf, throughputOf } from "./standing.ts";
 import { sumOf } from "./sum.ts";
-import { formatDollars, NONE, plural } from "./words.ts";
+import { formatDollars, plural } from "./words.ts";
 
-const URGENCY: readonly Tone[] = ["bad", "warn", "good", "plain"];
 const MAX_ROWS = 200;
 
 const COLUMNS: readonly Column<JobOverview>[] = [
@@ -29,7 +29,7 @@ const COLUMNS: readonly Column<JobOverview>[] = [
     title: "Cost a month",
     look: "figure",
     hint: "Projected from recent use, at AWS list prices",
-    cell: ({ cost }) => (cost.projectedMonthlyDollars === null ? NONE : formatDollars(cost.projectedMonthlyDollars)),
+    cell: ({ cost }) => <Projection cost={cost} />,
   },
 ];
 
@@ -41,7 +41,7 @@ export function JobsPage({ query }: { query: { filter?: string | undefined } }):
         <Heading title="Jobs" />
         <Filter label="Filter by name, id or status" text={query.filter} />
       </div>
-      <Loaded from={polled} what="the jobs" page>
+      <Loaded from={polled} what="the jobs">
         {({ jobs }) => (jobs.length === 0 ? <NoJobs /> : <Jobs jobs={jobs} filter={query.filter} />)}
       </Loaded>
     </>
@@ -49,37 +49,45 @@ export function JobsPage({ query }: { query: { filter?: string | undefined } }):
 }
 
 function Jobs({ jobs, filter }: { jobs: readonly JobOverview[]; filter: string | undefined }): JSX.Element {
-  const newestFirst = jobs.filter((job) => passes(filter, job.name, job.id, standingOf(job).label)).reverse();
-  const urgency = (job: JobOverview): number => URGENCY.indexOf(standingOf(job).tone);
-  const active = newestFirst.filter((job) => !hasEnded(job)).sort((a, b) => urgency(a) - urgency(b));
-  const ended = newestFirst.filter(hasEnded);
+  const matches = (job: JobOverview): boolean => passes(filter, job.name, job.id, standingOf(job).label);
+  const groups = groupsOf(jobs);
+  const [down, active, ended] = [
+    groups.down.filter(matches),
+    groups.active.filter(matches),
+    groups.ended.filter(matches),
+  ];
   const monthly = formatDollars(sumOf(active, (job) => job.cost.projectedMonthlyDollars ?? 0));
-  const failed = ended.filter((job) => job.status === "FAILED").length;
-  const table = (rows: readonly JobOverview[]): JSX.Element => (
-    <div class="jobs">
-      <Table
-        columns={COLUMNS}
-        rows={rows.slice(0, MAX_ROWS)}
-        keyOf={(job) => job.id}
-        empty={filter ? "No active job matches the filter." : "No job is active."}
-      />
-      {rows.length > MAX_ROWS && <p class="note">The first {MAX_ROWS} are shown. The filter searches them all.</p>}
-    </div>
-  );
   return (
     <>
+      {down.length > 0 && (
+        <Section title="Failed" aside={`${plural(down.length, "job")} that nothing has replaced`}>
+          <JobTable jobs={down} />
+        </Section>
+      )}
       <Section
         title="Active"
-        aside={active.length > 0 && `${plural(active.length, "job")} · ${monthly} a month at AWS list prices`}
+        aside={
+          active.length > 0 &&
+          `${plural(active.length, "job")} · ${monthly} a month on AWS, if each stays as busy as of late`
+        }
       >
-        {table(active)}
+        <JobTable jobs={active} empty={filter ? "No active job matches the filter." : "No job is active."} />
       </Section>
       {ended.length > 0 && (
-        <Section title="Ended" aside={`${plural(ended.length, "job")}${failed > 0 ? ` · ${failed} failed` : ""}`}>
-          {table(ended)}
+        <Section title="Ended" aside={plural(ended.length, "job")}>
+          <JobTable jobs={ended} />
         </Section>
       )}
     </>
+  );
+}
+
+function JobTable({ jobs, empty }: { jobs: readonly JobOverview[]; empty?: string }): JSX.Element {
+  return (
+    <div class="jobs">
+      <Table columns={COLUMNS} rows={jobs.slice(0, MAX_ROWS)} keyOf={(job) => job.id} empty={empty} />
+      {jobs.length > MAX_ROWS && <p class="note">The first {MAX_ROWS} are shown. The filter searches them all.</p>}
+    </div>
   );
 }
 

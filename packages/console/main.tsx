@@ -1,5 +1,5 @@
 import { type JSX, render } from "preact";
-import { useErrorBoundary } from "preact/hooks";
+import { useEffect, useErrorBoundary } from "preact/hooks";
 import { useTokenDemand } from "./api.ts";
 import { JobPage } from "./job/page.tsx";
 import { JobsPage } from "./jobs-page.tsx";
@@ -11,7 +11,9 @@ import { TokenPage } from "./token-page.tsx";
 function Page(): JSX.Element {
   const route = useRoute();
   const demand = useTokenDemand();
-  const [crash] = useErrorBoundary();
+  const [crash, forgetCrash] = useErrorBoundary();
+  // Another page may well draw.
+  useEffect(forgetCrash, [location.hash]);
   if (crash) {
     return (
       <Notice tone="bad" title="The console could not draw this page">

@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { ApiError, type Client } from "../client/index.ts";
+import type { ApiError, Client } from "../client/index.ts";
 import { connect } from "./api.ts";
+import { apiErrorOf, isInconclusive } from "./api-error.ts";
 
 export interface Polled<T> {
   /** The latest answer. It stays when a later call fails. */
@@ -50,7 +51,7 @@ function useAnswer<T>(key: string, load: Load<T>, live: boolean): Polled<T> {
         if (gone.signal.aborted) return;
         setHeld({ key, ...state });
         if (!live && !state.error) return;
-        await nextTurn(live || mayPass(state.error), gone.signal);
+        await nextTurn(live || (state.error !== undefined && isInconclusive(state.error)), gone.signal);
       }
     };
     void run();
@@ -75,16 +76,4 @@ function nextTurn(timed: boolean, gone: AbortSignal): Promise<void> {
     document.addEventListener("visibilitychange", wake, { signal });
     setTimeout(wake, POLL_MS);
   });
-}
-
-function mayPass(error: ApiError | undefined): boolean {
-  return error !== undefined && (error.status === 0 || error.status >= 500);
-}
-
-export function apiErrorOf(error: unknown): ApiError {
-  if (error instanceof ApiError) return error;
-  if (error instanceof DOMException && error.name === "TimeoutError") {
-    return new ApiError(0, `${location.origin} did not answer in time. Check that the host is running.`);
-  }
-  return new ApiError(0, String(error));
 }

@@ -97,23 +97,30 @@ function Interval({ job, operation }: Props): JSX.Element {
   );
 }
 
+function Ending({ verb, job }: { verb: string; job: JobView }): JSX.Element {
+  return (
+    <>
+      {verb} <Text>{job.name}</Text>?
+    </>
+  );
+}
+
 function Stop({ job, operation }: Props): JSX.Element {
   return (
     <Dialog
       operation={operation}
-      title={
-        <>
-          Stop <Text>{job.name}</Text>?
-        </>
-      }
+      title={<Ending verb="Stop" job={job} />}
       confirm="Stop job"
       grave
-      onConfirm={(field) =>
+      onConfirm={(field) => {
+        const drain = field("drain") !== undefined;
         operation.perform("Stopping the job", async (client) => ({
-          text: "The job has stopped. To go on from its savepoint, give this path to --from:",
-          path: await client.stop(job.id, { target: field("target"), drain: field("drain") !== undefined }),
-        }))
-      }
+          text: drain
+            ? "The job is drained, and has stopped. Every window has fired, so its savepoint is not one to go on from:"
+            : "The job has stopped. To go on from its savepoint, give this path to --from:",
+          path: await client.stop(job.id, { target: field("target"), drain }),
+        }));
+      }}
     >
       <p>The job takes a savepoint, commits its output and ends. A new job can go on from that savepoint.</p>
       <TargetField />
@@ -129,11 +136,7 @@ function Cancel({ job, operation }: Props): JSX.Element {
   return (
     <Dialog
       operation={operation}
-      title={
-        <>
-          Cancel <Text>{job.name}</Text>?
-        </>
-      }
+      title={<Ending verb="Cancel" job={job} />}
       confirm="Cancel job"
       grave
       onConfirm={() =>

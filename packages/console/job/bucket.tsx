@@ -20,7 +20,7 @@ export function Flag({ flagged }: { flagged: boolean }): JSX.Element {
 /** A link may name a bucket that has since left the page of buckets, so `bucket` can be missing. */
 export function Preview(props: { jobid: string; folder: Folder; id: number; bucket: Bucket | undefined }): JSX.Element {
   const { jobid, folder, id, bucket } = props;
-  const preview = useFetched(`${id} ${bucket?.flagged} ${bucket?.bytes}`, ({ call }) =>
+  const preview = useFetched(`${folder.sink} ${folder.channel} ${id} ${bucket?.flagged} ${bucket?.bytes}`, ({ call }) =>
     call("GET /belayer/jobs/{jobid}/buckets/{checkpointid}", { jobid, checkpointid: id, query: folder }),
   );
   const flagged = preview.answer?.value.flagged;

@@ -21,7 +21,7 @@ export function Checkpoints({ job, query }: TabProps): JSX.Element {
         const chosen = history.entries.find((entry) => entry.id === id);
         return (
           <>
-            <Timeline job={job} history={history} />
+            <Timeline job={job} history={history} chosen={asked} />
             <div class="columns">
               <Section title="History" aside="The last hundred">
                 <Table

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import type { JobView } from "../../client/index.ts";
+import { formatElapsed } from "../../core/figures.ts";
 import { Section } from "../parts/section.tsx";
 import { Share } from "../parts/share.tsx";
 import { Table } from "../parts/table.tsx";
-import { formatDollars } from "../words.ts";
+import { formatDollars, NONE } from "../words.ts";
 
 const SERVICES: Readonly<Record<string, string>> = {
   lambda: "Lambda",
@@ -13,7 +14,25 @@ const SERVICES: Readonly<Record<string, string>> = {
   scheduler: "Scheduler",
 };
 
-export function Cost({ cost }: { cost: JobView["cost"] }): JSX.Element {
+type JobCost = JobView["cost"];
+
+/** On AWS a tick comes once a minute, so a job with a shorter interval and steady input never parks. */
+const PARKING_INTERVAL_MS = 60_000;
+/** For this long, scaling up the job's start distorts its projection. */
+const YOUNG_MS = 3_600_000;
+
+/** What the projection of a month rests on. It is never shown without it. */
+export function assumptionOf({ basisMs }: JobCost): string {
+  return `if always as busy as in the last ${formatElapsed(basisMs)}`;
+}
+
+export function Projection({ cost }: { cost: JobCost }): JSX.Element {
+  const monthly = cost.projectedMonthlyDollars;
+  return monthly === null ? <span>{NONE}</span> : <span title={assumptionOf(cost)}>{formatDollars(monthly)}</span>;
+}
+
+export function Cost({ job }: { job: JobView }): JSX.Element {
+  const { cost } = job;
   const services = Object.entries(cost.dollarsByService).sort((a, b) => b[1] - a[1]);
   return (
     <Section title="Cost so far" aside={`${formatDollars(cost.dollars)} at AWS list prices`}>
@@ -27,6 +46,18 @@ export function Cost({ cost }: { cost: JobView["cost"] }): JSX.Element {
         keyOf={([service]) => service}
         empty="Nothing has been used yet."
       />
+      <p class="note">{caveatsOf(job).join(" ")}</p>
     </Section>
   );
+}
+
+function caveatsOf({ cost, intervalMs }: JobView): string[] {
+  const caveats = ["Storage, logs, API requests and Kinesis are not counted."];
+  if (cost.projectedMonthlyDollars === null) return caveats;
+  if (cost.basisMs < YOUNG_MS)
+    caveats.push("The projection is high while a job is new, as it scales up the start too.");
+  if (intervalMs > 0 && intervalMs < PARKING_INTERVAL_MS) {
+    caveats.push("With an interval under a minute, steady input keeps every subtask running, which costs far more.");
+  }
+  return caveats;
 }

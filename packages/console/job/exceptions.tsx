@@ -47,7 +47,6 @@ export function Exceptions({ job }: TabProps): JSX.Element {
                 ]}
                 rows={entries}
                 keyOf={(entry) => entry.checkpoint}
-                empty=""
               />
             </Section>
           )}

@@ -3,12 +3,12 @@ import type { JobView } from "../../client/index.ts";
 import { formatCount } from "../../core/figures.ts";
 import { Age } from "../parts/text.tsx";
 import { jobLink } from "../route.ts";
-import { throughputOf } from "../standing.ts";
-import { formatAge, formatDollars, formatInterval, NONE } from "../words.ts";
+import { hasEnded, throughputOf } from "../standing.ts";
+import { capitalised, formatAge, formatInterval } from "../words.ts";
+import { assumptionOf, Projection } from "./cost.tsx";
 
 export function Figures({ job }: { job: JobView }): JSX.Element {
   const { id, liveTotals, totals, cost, failure, now } = job;
-  const monthly = cost.projectedMonthlyDollars;
   const committed = (name: keyof typeof totals): string => `${formatCount(totals[name])} committed`;
   return (
     <dl class="panel figures">
@@ -24,14 +24,18 @@ export function Figures({ job }: { job: JobView }): JSX.Element {
       {(["late", "rejected"] as const).map((channel) => (
         <Figure
           key={channel}
-          name={channel === "late" ? "Late" : "Rejected"}
+          name={capitalised(channel)}
           note={committed(channel)}
           link={jobLink(id, "output", { channel })}
         >
           {formatCount(liveTotals[channel])}
         </Figure>
       ))}
-      <Figure name="Last checkpoint" note={formatInterval(job.intervalMs)} link={jobLink(id, "checkpoints")}>
+      <Figure
+        name="Last checkpoint"
+        note={hasEnded(job) ? "no more will come" : formatInterval(job.intervalMs)}
+        link={jobLink(id, "checkpoints")}
+      >
         <Age at={job.lastCheckpointAt} now={now} />
       </Figure>
       <Figure
@@ -41,8 +45,11 @@ export function Figures({ job }: { job: JobView }): JSX.Element {
       >
         {formatCount(job.failovers)}
       </Figure>
-      <Figure name="Cost a month" note={monthly === null ? "not running" : "projected, on AWS"}>
-        {monthly === null ? NONE : formatDollars(monthly)}
+      <Figure
+        name="Cost a month on AWS"
+        note={cost.projectedMonthlyDollars === null ? "not running" : assumptionOf(cost)}
+      >
+        <Projection cost={cost} />
       </Figure>
     </dl>
   );

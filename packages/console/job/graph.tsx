@@ -54,7 +54,7 @@ function Step({ node, figure, base }: { node: Node; figure?: JobView["nodes"][nu
   const { kind, label, state } = node;
   // A source has state too, but its label says more than its uid, which is seldom given.
   const uid = kind === "source" ? undefined : state?.uid;
-  const rest = uid === undefined ? label.replace(`${base}/`, "") : label.replace(`${uid}: `, "");
+  const rest = uid === undefined ? label.replace(` ${base}/`, " ") : label.replace(`${uid}: `, "");
   return (
     <>
       <div class="step">

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { formatCount } from "../../core/figures.ts";
 import { Filter, passes } from "../parts/filter.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Section } from "../parts/section.tsx";
 import { Code, Text } from "../parts/text.tsx";
 import { choose } from "../route.ts";
-import { formatTime } from "../words.ts";
+import { formatTime, plural } from "../words.ts";
 import { type Line, useLogTail } from "./log-tail.ts";
 import type { TabProps } from "./tab.ts";
 
@@ -17,7 +18,7 @@ export function Logs({ job, query }: TabProps): JSX.Element {
   const polled = useLogTail(job.id);
   const least = LEVELS.find((level) => level === query.level) ?? "debug";
   const wanted = (line: Line): boolean =>
-    LEVELS.indexOf(line.level) >= LEVELS.indexOf(least) && passes(query.filter, line.text);
+    LEVELS.indexOf(line.level) >= LEVELS.indexOf(least) && passes(query.filter, line.text, originOf(line));
   return (
     <>
       <div class="toolbar">
@@ -30,20 +31,25 @@ export function Logs({ job, query }: TabProps): JSX.Element {
         </select>
       </div>
       <Loaded from={polled} what="the logs">
-        {({ lines, more }) => (
-          <Section title="Logs" aside={more ? "Catching up with newer lines…" : "The newest lines"}>
-            {lines.some(wanted) ? (
-              <Lines lines={lines.filter(wanted)} />
-            ) : (
-              <p class="empty">{lines.length === 0 ? "The job has logged nothing." : "No line matches."}</p>
-            )}
-            {lines.length > 0 && (
+        {({ lines, more }) => {
+          const [oldest] = lines;
+          if (!oldest) return <p class="panel empty">The job has logged nothing.</p>;
+          const shown = lines.filter(wanted);
+          // The filter sees only these, so the page says how far back they go.
+          const scope = `${formatCount(shown.length)} of ${plural(lines.length, "line")} since ${formatTime(oldest.at)}`;
+          return (
+            <Section title="Logs" aside={more ? "Catching up with newer lines…" : scope}>
+              {shown.length > 0 ? (
+                <Lines key={`${least} ${query.filter}`} lines={shown} />
+              ) : (
+                <p class="empty">None of these lines matches.</p>
+              )}
               <p class="note">
                 For older lines: <Code>{`belayer logs ${job.id} --url ${location.origin}`}</Code>
               </p>
-            )}
-          </Section>
-        )}
+            </Section>
+          );
+        }}
       </Loaded>
     </>
   );
@@ -63,14 +69,18 @@ function Lines({ lines }: { lines: readonly Line[] }): JSX.Element {
         following.current = scrollHeight - scrollTop - clientHeight < FOLLOW_PX;
       }}
     >
-      {lines.map(({ number, at, level, attempt, subtask, text }) => (
-        <div key={number} class={level}>
-          <span class="muted">{formatTime(at)}</span>
-          <span class="muted">{`attempt ${attempt}, subtask ${subtask}`}</span>
-          <span class="level">{level}</span>
-          <Text>{text}</Text>
+      {lines.map((line) => (
+        <div key={line.number} class={line.level}>
+          <span class="muted">{formatTime(line.at)}</span>
+          <span class="muted">{originOf(line)}</span>
+          <span class="level">{line.level}</span>
+          <Text>{line.text}</Text>
         </div>
       ))}
     </div>
   );
+}
+
+function originOf({ attempt, subtask }: Line): string {
+  return `attempt ${attempt}, subtask ${subtask}`;
 }

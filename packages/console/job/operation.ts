@@ -1,11 +1,13 @@
 import { useRef, useState } from "preact/hooks";
-import type { Client } from "../../client/index.ts";
+import type { ApiError, Client } from "../../client/index.ts";
 import { connect } from "../api.ts";
-import { apiErrorOf, refresh } from "../poll.ts";
+import { apiErrorOf, isInconclusive } from "../api-error.ts";
+import type { Tone } from "../parts/tone.ts";
+import { refresh } from "../poll.ts";
 
 export type Question = "savepoint" | "interval" | "stop" | "cancel" | "discard";
 type Result = { readonly text: string; readonly path?: string };
-type Outcome = Result & { readonly tone: "plain" | "good" | "bad" };
+type Outcome = Result & { readonly tone: Tone };
 
 /** What a person is being asked on a job's page, and how the last thing that they asked for is going. */
 export interface Operation {
@@ -25,11 +27,12 @@ export function useOperation(): Operation {
     set((state) => ({ ...state, outcome: { tone: "plain", text: `${doing}…` } }));
     const ended = await work(connect()).then(
       (result): Outcome => ({ tone: "good", ...result }),
-      (error: unknown): Outcome => ({ tone: "bad", text: `${doing} did not succeed: ${apiErrorOf(error).message}` }),
+      (error: unknown) => outcomeOf(doing, apiErrorOf(error)),
     );
     refresh();
-    if (mine === turn.current)
-      set((state) => ({ asking: ended.tone === "bad" ? state.asking : undefined, outcome: ended }));
+    if (mine !== turn.current) return;
+    // Only a refusal leaves the dialog open, to be corrected. Otherwise it would hide what has become of the job.
+    set((state) => ({ asking: ended.tone === "bad" ? state.asking : undefined, outcome: ended }));
   };
   return {
     asking,
@@ -41,4 +44,9 @@ export function useOperation(): Operation {
     },
     perform: (doing, work) => void perform(doing, work),
   };
+}
+
+function outcomeOf(doing: string, error: ApiError): Outcome {
+  if (!isInconclusive(error)) return { tone: "bad", text: `${doing} did not succeed: ${error.message}` };
+  return { tone: "warn", text: `${doing} may still take effect, so look before you try again: ${error.message}` };
 }

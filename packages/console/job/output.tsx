@@ -10,13 +10,14 @@ import { usePolled } from "../poll.ts";
 import { jobLink, wholeNumber } from "../route.ts";
 import { capitalised, formatTime, NONE, visible } from "../words.ts";
 import { type Bucket, Flag, type Folder, Preview } from "./bucket.tsx";
+import { sinkNames } from "./sink-names.ts";
 import type { TabProps } from "./tab.ts";
 
 /** What each of the API's channels says when it has no bucket. The compiler sees that none is missing. */
 const EMPTY: Record<Folder["channel"], string> = {
   results: "No bucket yet. Each checkpoint that has results makes one.",
-  late: "No late records have been written here.",
-  rejected: "No rejected records have been written here.",
+  late: "No late records have been written for this sink.",
+  rejected: "No rejected records have been written for this sink.",
 };
 
 const channels = Object.keys(EMPTY) as Folder["channel"][];
@@ -42,7 +43,10 @@ export function Output({ job, query }: TabProps): JSX.Element {
             </a>
           ))}
         </nav>
-        <SinkChoice outputs={job.outputs} sink={folder.sink} linkTo={(sink) => link({ sink })} />
+        {job.outputs.length > 1 && (
+          <SinkChoice outputs={job.outputs} sink={folder.sink} linkTo={(sink) => link({ sink })} />
+        )}
+        <Code>{job.outputs[folder.sink] ?? ""}</Code>
       </div>
       <Loaded from={polled} what="the buckets">
         {({ buckets, next }) => {
@@ -77,12 +81,11 @@ export function Output({ job, query }: TabProps): JSX.Element {
 
 function SinkChoice(props: { outputs: readonly string[]; sink: number; linkTo(sink: number): string }): JSX.Element {
   const { outputs, sink, linkTo } = props;
-  if (outputs.length < 2) return <Code>{outputs[0] ?? ""}</Code>;
   return (
     <select aria-label="Sink" value={sink} onChange={(event) => location.assign(linkTo(+event.currentTarget.value))}>
-      {outputs.map((output, index) => (
-        <option key={output} value={index}>
-          {visible(output)}
+      {sinkNames(outputs).map((name, index) => (
+        <option key={name} value={index}>
+          Sink: {visible(name)}
         </option>
       ))}
     </select>

@@ -38,7 +38,7 @@ export function Overview({ job }: TabProps): JSX.Element {
       </Loaded>
       <div class="columns wide-first">
         <Subtasks job={job} />
-        <Cost cost={job.cost} />
+        <Cost job={job} />
       </div>
     </>
   );

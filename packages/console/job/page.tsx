@@ -37,7 +37,7 @@ export function JobPage({ route }: { route: JobRoute }): JSX.Element {
   const operation = useOperation();
   const View = VIEWS[route.tab];
   return (
-    <Loaded from={polled} what="the job" page>
+    <Loaded from={polled} what="the job">
       {(job) => (
         <>
           <div class="head">

@@ -30,13 +30,13 @@ const SIZES: readonly Series<Ended>[] = [
   { name: "uploaded", value: (entry) => (entry.status === "COMPLETED" ? bytesOf(entry, "uploadedBytes") : null) },
 ];
 
-export function Timeline({ job, history }: { job: JobView; history: History }): JSX.Element {
+export function Timeline({ job, history, chosen }: { job: JobView; history: History; chosen?: number }): JSX.Element {
   const [pointedId, setPointedId] = useState<number | undefined>(undefined);
   const rows = useMemo(
     () => history.entries.filter((entry) => entry.status !== "PENDING").sort((a, b) => a.triggeredAt - b.triggeredAt),
     [history],
   );
-  const shown = rows.find(({ id }) => id === pointedId) ?? rows.at(-1);
+  const shown = rows.find(({ id }) => id === (pointedId ?? chosen)) ?? rows.at(-1);
   const fatalAt = hasFailed(job) ? job.failure?.at : undefined;
   const shared = {
     rows,

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { JobView } from "../../client/index.ts";
 import { Notice } from "../parts/notice.tsx";
+import { Code } from "../parts/text.tsx";
 import { hasFailed, isOverdue, standingFailureOf } from "../standing.ts";
 import { formatAge } from "../words.ts";
 import type { Operation } from "./operation.ts";
@@ -22,6 +23,7 @@ export function Trouble({ job, operation }: { job: JobView; operation: Operation
 
 function Failure({ job, failure }: { job: JobView; failure: NonNullable<JobView["failure"]> }): JSX.Element {
   const fatal = hasFailed(job);
+  const newest = job.checkpoints.at(-1);
   return (
     <Notice tone={fatal ? "bad" : "warn"} title={fatal ? "The job has failed" : "The job is restarting"}>
       <p>
@@ -29,6 +31,12 @@ function Failure({ job, failure }: { job: JobView; failure: NonNullable<JobView[
         {formatAge(failure.at, job.now)}:
       </p>
       <Trace failure={failure} />
+      {job.status === "FAILED" && newest && (
+        <p>
+          Once the cause is mended, go on from its last checkpoint by giving this path to --from:{" "}
+          <Code>{newest.path}</Code>
+        </p>
+      )}
     </Notice>
   );
 }

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import type { JobView, ResponseOf } from "../../client/index.ts";
 import { formatCount } from "../../core/figures.ts";
 import { Facts } from "../parts/facts.tsx";
@@ -83,6 +84,8 @@ function Consequences({ plan: { resumesFrom, repeats } }: { plan: Plan }): JSX.E
 
 function Discard({ job, plan, operation }: { job: JobView; plan: Plan; operation: Operation }): JSX.Element {
   const { checkpoint } = plan;
+  // The job may recover while this is open. Left standing, the question would come back for another checkpoint.
+  useLayoutEffect(() => () => operation.ask(undefined), []);
   return (
     <Dialog
       operation={operation}

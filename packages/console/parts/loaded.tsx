@@ -1,4 +1,5 @@
-import type { ComponentChildren, JSX } from "preact";
+import { type ComponentChildren, createContext, type JSX } from "preact";
+import { useContext } from "preact/hooks";
 import { type Polled, refresh } from "../poll.ts";
 import { formatTime } from "../words.ts";
 import { Notice } from "./notice.tsx";
@@ -8,13 +9,15 @@ interface Props<T> {
   readonly from: Polled<T>;
   /** As in "Loading the jobs". */
   readonly what: string;
-  /** It speaks for the whole page when the server cannot be reached, and the parts inside it keep quiet. */
-  readonly page?: boolean;
   readonly children: (value: T) => ComponentChildren;
 }
 
+/** True inside what is already marked as not live, so that a lost host is announced once. */
+const Stale = createContext(false);
+
 /** The loading and error states of everything that comes from the API. An old answer never passes for a live one. */
-export function Loaded<T>({ from: { answer, error }, what, page, children }: Props<T>): JSX.Element {
+export function Loaded<T>({ from: { answer, error }, what, children }: Props<T>): JSX.Element {
+  const withinStale = useContext(Stale);
   if (!answer && !error) {
     return (
       <p class="empty loading" role="status">
@@ -22,7 +25,7 @@ export function Loaded<T>({ from: { answer, error }, what, page, children }: Pro
       </p>
     );
   }
-  const shown = error && (!answer || page || error.status !== 0);
+  const shown = error !== undefined && !(answer && withinStale);
   const title = answer ? `Not live: showing ${what} as of ${formatTime(answer.at)}` : `Could not load ${what}`;
   return (
     <>
@@ -36,7 +39,11 @@ export function Loaded<T>({ from: { answer, error }, what, page, children }: Pro
           </button>
         </Notice>
       )}
-      {answer && <div class={shown ? "stack stale" : "stack"}>{children(answer.value)}</div>}
+      {answer && (
+        <div class={shown ? "stack stale" : "stack"}>
+          <Stale.Provider value={shown || withinStale}>{children(answer.value)}</Stale.Provider>
+        </div>
+      )}
     </>
   );
 }

@@ -14,7 +14,7 @@ interface Props<Row> {
   readonly keyOf: (row: Row) => string | number;
   readonly chosen?: string | number | undefined;
   /** What stands in place of a table with no rows. */
-  readonly empty: ComponentChildren;
+  readonly empty?: string | undefined;
 }
 
 export function Table<Row>({ columns, rows, keyOf, chosen, empty }: Props<Row>): JSX.Element {

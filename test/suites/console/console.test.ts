@@ -167,7 +167,7 @@ describe.skipIf(!CHROMIUM)("the console, on a serve with real jobs", () => {
 
   test("counts, throughput and logs follow new input with no reload", async () => {
     const page = await visit("hostile", "/logs?filter=fresh");
-    await shows(region(page, "Logs"), "No line matches.");
+    await shows(region(page, "Logs"), "None of these lines matches.");
     let time = START + 100_000;
     const call = () => ({ time: time++, customer: "a", tokens: 1, log: "fresh" });
     const feeding = setInterval(() => site.feed("hostile", [call(), call(), call(), call()]), 200);

@@ -67,8 +67,11 @@ describe.skipIf(!CHROMIUM)("the console and its host", () => {
     site.feed("doomed", [{ time: 1000, fail: "no price" }]);
     const run = await site.serve(["run", ...site.job("doomed"), "-D", "restart-strategy.type=none", "--port", "0"]);
     await expect.poll(() => run.output).toContain("stays up until Ctrl-C");
-    const { id } = await jobWhen(run, "doomed", (job) => job.status === "FAILED");
-    await shows(region(await open(browser, `${run.url}/#/jobs/${id}`), "The job has failed"), "RangeError: no price");
+    await jobWhen(run, "doomed", (job) => job.status === "FAILED");
+    const page = await open(browser, run.url);
+    await shows(page.getByRole("region").first(), /^Failed 1 job .* doomed/);
+    await page.getByRole("link", { name: "doomed" }).click();
+    await shows(region(page, "The job has failed"), "RangeError: no price");
 
     const second = site.start("run", ...site.job("other"), "--ui", "--port", new URL(run.url).port);
     expect(await second.exit).toBe(1);

@@ -64,17 +64,17 @@ function Shares({ entry }: { entry: Completed }): JSX.Element {
         { title: "Share", cell: (row) => <Share part={row.stateBytes} whole={whole} /> },
         {
           title: "Uploaded",
-          look: "figure",
+          look: "figure minor",
           hint: "The part of its state that this checkpoint wrote",
           cell: (row) => formatBytes(row.uploadedBytes),
         },
         {
           title: "Aligning",
-          look: "figure",
+          look: "figure minor",
           hint: "Waiting for the other subtasks' barriers",
           cell: (row) => formatMs(row.alignMs),
         },
-        { title: "Paused", look: "figure", hint: "Copying state", cell: (row) => formatMs(row.pauseMs) },
+        { title: "Paused", look: "figure minor", hint: "Copying state", cell: (row) => formatMs(row.pauseMs) },
         {
           title: "Done after",
           look: "figure",

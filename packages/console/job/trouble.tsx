@@ -23,7 +23,8 @@ export function Trouble({ job, operation }: { job: JobView; operation: Operation
 
 function Failure({ job, failure }: { job: JobView; failure: NonNullable<JobView["failure"]> }): JSX.Element {
   const fatal = hasFailed(job);
-  const newest = job.checkpoints.at(-1);
+  // A per-job host is resumed by starting it again, and says so itself.
+  const restartFrom = job.status === "FAILED" && job.mode === "session" ? job.checkpoints.at(-1) : undefined;
   return (
     <Notice tone={fatal ? "bad" : "warn"} title={fatal ? "The job has failed" : "The job is restarting"}>
       <p>
@@ -31,10 +32,10 @@ function Failure({ job, failure }: { job: JobView; failure: NonNullable<JobView[
         {formatAge(failure.at, job.now)}:
       </p>
       <Trace failure={failure} />
-      {job.status === "FAILED" && newest && (
+      {restartFrom && (
         <p>
           Once the cause is mended, go on from its last checkpoint by giving this path to --from:{" "}
-          <Code>{newest.path}</Code>
+          <Code>{restartFrom.path}</Code>
         </p>
       )}
     </Notice>

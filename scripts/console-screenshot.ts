@@ -22,14 +22,18 @@ function calls(second: number): (object | string)[] {
   return second % 25 === 0 ? [...made, { time: now - 60_000, customer: "customer-1", tokens: 5 }, '{"time":17'] : made;
 }
 
+/** The record that fails is read again after the restart, so the job notes in a file that it has failed. */
+function failingOnce(code: string, note: string): string {
+  const file = JSON.stringify(note);
+  const guard = `if (call.fail && fs.existsSync(${file})) return false; if (call.fail) fs.writeFileSync(${file}, "");`;
+  return `import fs from "node:fs";\n${code.replace("if (call.fail)", (test) => `${guard} ${test}`)}`;
+}
+
 const browser = await launch();
 const site = new Site();
 try {
   const server = await site.serve(["serve", "--port", "0"]);
-  const marker = JSON.stringify(path.join(site.dir, "fail-once"));
-  const failOnce = (code: string): string =>
-    `import fs from "node:fs";\n${code.replace("if (call.fail)", `if (call.fail && !fs.existsSync(${marker}) && !fs.writeFileSync(${marker}, ""))`)}`;
-  const job = site.job("calls", "usage-billing", failOnce);
+  const job = site.job("calls", "usage-billing", (code) => failingOnce(code, path.join(site.dir, "has-failed")));
   const id = await site.submit(server, ...job, "-p", "2", "-D", "execution.checkpointing.interval=5s");
   const page = await browser.newPage({ viewport: { width: WIDTH_PX, height: 600 } });
   await page.goto(`${server.url}/#/jobs/${id}`);

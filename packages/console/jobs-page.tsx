@@ -67,8 +67,7 @@ function Jobs({ jobs, filter }: { jobs: readonly JobOverview[]; filter: string |
       <Section
         title="Active"
         aside={
-          active.length > 0 &&
-          `${plural(active.length, "job")} · ${monthly} a month on AWS, if each stays as busy as of late`
+          active.length > 0 && `${plural(active.length, "job")} · ${monthly} a month on AWS, at the recent rate of use`
         }
       >
         <JobTable jobs={active} empty={filter ? "No active job matches the filter." : "No job is active."} />

@@ -144,7 +144,8 @@ function Cancel({ job, operation }: Props): JSX.Element {
           await client.cancel(job.id);
           const path = (await client.job(job.id)).checkpoints.at(-1)?.path;
           if (path === undefined) return { text: "The job is canceled." };
-          return { text: "The job is canceled. To go on from where it was, give this path to --from:", path };
+          const first = job.unreadable ? `restore ${job.unreadable.file}, and then ` : "";
+          return { text: `The job is canceled. To go on from where it was, ${first}give this path to --from:`, path };
         })
       }
     >

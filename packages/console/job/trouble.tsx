@@ -23,7 +23,7 @@ export function Trouble({ job, operation }: { job: JobView; operation: Operation
 
 function Failure({ job, failure }: { job: JobView; failure: NonNullable<JobView["failure"]> }): JSX.Element {
   const fatal = hasFailed(job);
-  // A per-job host is resumed by starting it again, and says so itself.
+  // In per-job mode the way on is to start the host again, which needs no path.
   const restartFrom = job.status === "FAILED" && job.mode === "session" ? job.checkpoints.at(-1) : undefined;
   return (
     <Notice tone={fatal ? "bad" : "warn"} title={fatal ? "The job has failed" : "The job is restarting"}>

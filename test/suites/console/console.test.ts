@@ -269,6 +269,25 @@ describe.skipIf(!CHROMIUM)("the console, on a serve with real jobs", () => {
     }
   });
 
+  test("a stuck job that is canceled says to restore its file before going on from it", async () => {
+    site.feed("given-up", CALLS);
+    const id = await site.submit(server, ...site.job("given-up"));
+    const file = await site.damage(server, id, "given-up");
+    const page = await open(browser, `${server.url}/#/jobs/${id}`);
+    await press(page, "Cancel…");
+    await press(page, "Cancel job");
+    await shows(page.getByRole("status"), `restore ${file}, and then give this path to --from: ${path.dirname(file)}`);
+  });
+
+  test("a page that cannot be drawn says so, and the next one is drawn", async () => {
+    const page = await visit();
+    await page.route(`**/belayer/jobs/${ids.hostile}`, (route) => route.fulfill({ json: {} }));
+    await page.getByRole("link", { name: MARKUP }).click();
+    await shows(page.getByRole("alert"), "The console could not draw this page");
+    await page.getByRole("link", { name: "Jobs" }).click();
+    await shows(region(page, "Active"), MARKUP);
+  });
+
   test("a job that the API calls overdue does not look healthy", async () => {
     const page = await visit();
     // It takes a quarter of an hour to get there.

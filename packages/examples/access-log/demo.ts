@@ -1,26 +1,16 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
+import { CLI, node, type Running } from "../demo/process.ts";
+import { step } from "../demo/report.ts";
+import { scratch } from "../demo/scratch.ts";
 import { plainCount, type Row } from "./plain-count.ts";
 import { writeSample } from "./sample.ts";
+import { showBeside, shown } from "./table.ts";
 
 // `npm start [-- FILE]`, from the checkout's root: runs the example, kills it midway, resumes it, and checks the result.
 
 const EXAMPLE = "packages/examples/access-log";
-const CLI = "dist/cli.js";
-
-const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "belayer-demo-"));
-const [dataDir, output] = [path.join(scratch, "data"), path.join(scratch, "out")];
-let child: ChildProcess | undefined;
-
-process.on("exit", () => {
-  child?.kill("SIGKILL");
-  fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
-});
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
-process.stdout.on("error", () => process.exit(1));
+const [dataDir, output] = [scratch("data"), scratch("out")];
 
 try {
   await demonstrate(process.argv.slice(2));
@@ -31,7 +21,7 @@ try {
 
 async function demonstrate(args: readonly string[]): Promise<void> {
   const log = logOf(args);
-  console.log(`1. Counting ${args.length > 0 ? log : "a generated access log"} with a plain loop, for comparison.`);
+  step(`Counting ${args.length > 0 ? log : "a generated access log"} with a plain loop, for comparison.`);
   const { size } = fs.statSync(log);
   const expected = await plainCount(log).catch((error: Error) => {
     throw new Error(`${log} cannot be read to its end: ${error.message}.`);
@@ -49,13 +39,13 @@ async function demonstrate(args: readonly string[]): Promise<void> {
     ...["run", `${EXAMPLE}/halting-job.ts`, "--data-dir", dataDir, "-D", "restart-strategy.type=disable"],
     ...Object.entries(params).flatMap(([name, value]) => ["--param", `${name}=${value}`]),
   ];
-  console.log(`\n2. Running ${EXAMPLE}/job.ts: hits and bytes per hour and status.`);
+  step(`Running ${EXAMPLE}/job.ts: hits and bytes per hour and status.`);
   await killMidway(call, Math.ceil(expected.hits / 2));
-  console.log("\n3. Running it again.");
+  step("Running it again.");
   const resumed = await belayer(call);
   for (const line of resumed.stderr.split("\n").filter((line) => /^\S/.test(line))) console.log(`   ${line}`);
 
-  console.log("\n4. Reading the committed output.\n");
+  step("Reading the committed output.\n");
   const { stdout } = await belayer(["read", output]);
   const found = stdout.split("\n").flatMap((line) => (line === "" ? [] : (JSON.parse(line) as Row)));
   showBeside(found, expected.rows);
@@ -72,8 +62,8 @@ async function demonstrate(args: readonly string[]): Promise<void> {
 function logOf([given, ...more]: readonly string[]): string {
   if (more.length > 0 || given === "--help" || given === "-h") throw new Error("Usage: npm start [-- ACCESS_LOG]");
   if (given === undefined) {
-    writeSample(path.join(scratch, "access.log"));
-    return path.join(scratch, "access.log");
+    writeSample(scratch("access.log"));
+    return scratch("access.log");
   }
   // npm runs scripts in the package's root, and this is where the person stands.
   const log = path.resolve(process.env.INIT_CWD ?? ".", given);
@@ -83,7 +73,11 @@ function logOf([given, ...more]: readonly string[]): string {
 }
 
 async function killMidway(call: readonly string[], haltAt: number): Promise<void> {
-  await belayer([...call, "-D", "execution.checkpointing.interval=100 ms"], haltAt);
+  const running = node([CLI, ...call, "-D", "execution.checkpointing.interval=100 ms"], { HALT_AT: String(haltAt) });
+  // A person's log may be of any length, and the wait ends if the job does.
+  const patienceMs = Number.POSITIVE_INFINITY;
+  await running.until("the job to reach the middle of the log", () => /^halted$/m.test(running.stderr), { patienceMs });
+  await running.kill();
   const { stdout } = await belayer(["status", "access-log", "--data-dir", dataDir, "--json"]);
   const { checkpoints, totals } = JSON.parse(stdout) as { checkpoints: { id: number }[]; totals: { read: number } };
   const kept =
@@ -93,39 +87,8 @@ async function killMidway(call: readonly string[], haltAt: number): Promise<void
   console.log(`   kill -9 at hit ${shown(haltAt)}. ${kept}`);
 }
 
-/** Runs the CLI to its end, or given `haltAt`, until the job has halted there. */
-async function belayer(args: readonly string[], haltAt = 0): Promise<{ stdout: string; stderr: string }> {
-  const running = spawn(process.execPath, [CLI, ...args], { env: { ...process.env, HALT_AT: String(haltAt) } });
-  child = running;
-  const printed = { stdout: "", stderr: "" };
-  for (const stream of ["stdout", "stderr"] as const) {
-    running[stream].setEncoding("utf8").on("data", (text: string) => {
-      printed[stream] += text;
-      if (haltAt > 0 && /^halted$/m.test(printed.stderr)) running.kill("SIGKILL");
-    });
-  }
-  const [code] = await once(running, "close");
-  if (haltAt > 0 ? !running.killed : code !== 0)
-    throw new Error(`belayer ${args[0]} exited ${code}:\n${printed.stderr}`);
-  return printed;
-}
-
-function showBeside(found: readonly Row[], expected: readonly Row[]): void {
-  const statuses = [...new Set([...found, ...expected].map((row) => row.status))].sort((a, b) => a - b);
-  const sums = (rows: readonly Row[], status: number | "all"): string[] =>
-    (["hits", "bytes"] as const).map((column) =>
-      shown(rows.reduce((sum, row) => sum + (status === "all" || row.status === status ? row[column] : 0), 0)),
-    );
-  const table = [
-    ["status", "Belayer: hits", "bytes", "plain loop: hits", "bytes"],
-    ...[...statuses, "all" as const].map((status) => [
-      String(status),
-      ...sums(found, status),
-      ...sums(expected, status),
-    ]),
-  ];
-  const widthOf = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0)) + 3;
-  for (const row of table) console.log(row.map((cell, column) => cell.padStart(widthOf(column))).join(""));
+function belayer(args: readonly string[]): Promise<Running> {
+  return node([CLI, ...args], { HALT_AT: "0" }).succeed();
 }
 
 function canonical(rows: readonly Row[]): string {
@@ -133,8 +96,4 @@ function canonical(rows: readonly Row[]): string {
     .map(({ hour, status, hits, bytes }) => `${hour} ${status} ${hits} ${bytes}`)
     .sort()
     .join("\n");
-}
-
-function shown(count: number): string {
-  return count.toLocaleString("en-US");
 }

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { seeded } from "../demo/sample.ts";
 
 const LINES = 100_000;
 const START = Date.UTC(2025, 0, 6);
@@ -10,11 +11,7 @@ const PATHS = ["/", "/pricing", "/docs/start", "/docs/windows", "/static/app.js"
 
 /** Three days of a made-up site, a little out of order and with two torn lines, the same every time. */
 export function writeSample(file: string): void {
-  let state = 1;
-  const below = (bound: number): number => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state % bound;
-  };
+  const below = seeded(1);
   const lines = Array.from({ length: LINES }, (_, index) => {
     const [, day, month, year, clock] = new Date(START + index * STEP_MS + below(MAX_DELAY_MS))
       .toUTCString()

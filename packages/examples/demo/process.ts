@@ -1,6 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 
+/** The demonstrations run from the checkout's root. */
+export const CLI = "dist/cli.js";
+
 const PATIENCE_MS = 45_000;
 const LOOK_MS = 20;
 
@@ -13,6 +16,11 @@ process.prependListener("exit", () => {
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 process.stdout.on("error", () => process.exit(1));
 
+interface Waiting {
+  readonly lookMs?: number;
+  readonly patienceMs?: number;
+}
+
 export interface Running {
   readonly stdout: string;
   readonly stderr: string;
@@ -21,7 +29,7 @@ export interface Running {
   /** `kill -9`. */
   kill(): Promise<unknown>;
   /** Throws if it ends, or too long passes, before the condition holds. */
-  until(what: string, holds: () => boolean | Promise<boolean>, lookMs?: number): Promise<void>;
+  until(what: string, holds: () => boolean | Promise<boolean>, waiting?: Waiting): Promise<void>;
 }
 
 export function node(args: readonly string[], env: NodeJS.ProcessEnv = {}): Running {
@@ -40,8 +48,9 @@ export function node(args: readonly string[], env: NodeJS.ProcessEnv = {}): Runn
       child.kill("SIGKILL");
       return closed;
     },
-    async until(what: string, holds: () => boolean | Promise<boolean>, lookMs = LOOK_MS): Promise<void> {
-      for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(lookMs)) {
+    async until(what: string, holds: () => boolean | Promise<boolean>, waiting: Waiting = {}): Promise<void> {
+      const { lookMs = LOOK_MS, patienceMs = PATIENCE_MS } = waiting;
+      for (const deadline = Date.now() + patienceMs; ; await sleep(lookMs)) {
         const isLastLook = !children.has(child) || Date.now() > deadline;
         if (await holds()) return;
         if (isLastLook) throw new Error(`Gave up waiting for ${what}.\n${running.stderr}`);

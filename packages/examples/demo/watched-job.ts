@@ -1,26 +1,18 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readRecords } from "belayer/reader";
-import { node, type Running } from "./process.ts";
+import { CLI, node, type Running } from "./process.ts";
 import type { Row } from "./report.ts";
 import type { SampleFile } from "./sample.ts";
+import { scratch } from "./scratch.ts";
 
-// What the three pipelines' demonstrations share. They run from the checkout's root.
+// What the three pipelines' demonstrations share.
 
-const CLI = "dist/cli.js";
 /** The job is killed once at each, and then runs at the first again. */
 const PARALLELISMS = [1, 2];
 const MAX_KILL_DELAY_MS = 400;
 const STATUS_LOOK_MS = 700;
-
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), "belayer-example-"));
-process.on("exit", () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
-
-export function scratch(name: string): string {
-  return path.join(folder, name);
-}
 
 interface Status {
   readonly parked: boolean;
@@ -83,7 +75,7 @@ export class WatchedJob {
   async runUntilParked(): Promise<Running> {
     const running = this.start();
     await sleep(2 * STATUS_LOOK_MS);
-    await running.until("the job to park", async () => (await this.status()).parked, STATUS_LOOK_MS);
+    await running.until("the job to park", async () => (await this.status()).parked, { lookMs: STATUS_LOOK_MS });
     return running;
   }
 

@@ -1,5 +1,6 @@
 import { requireEqual, step } from "../demo/report.ts";
-import { scratch, WatchedJob } from "../demo/watched-job.ts";
+import { scratch } from "../demo/scratch.ts";
+import { WatchedJob } from "../demo/watched-job.ts";
 import { plainRates } from "./plain.ts";
 import { newFiles, oldFiles, SINCE } from "./sample.ts";
 

@@ -1,5 +1,6 @@
 import { requireEqual, step } from "../demo/report.ts";
-import { scratch, WatchedJob } from "../demo/watched-job.ts";
+import { scratch } from "../demo/scratch.ts";
+import { WatchedJob } from "../demo/watched-job.ts";
 import { plainAlerts } from "./plain.ts";
 import { sampleFiles } from "./sample.ts";
 

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { node } from "../demo/process.ts";
 import { type Row, requireEqual, step } from "../demo/report.ts";
-import { scratch, WatchedJob } from "../demo/watched-job.ts";
+import { scratch } from "../demo/scratch.ts";
+import { WatchedJob } from "../demo/watched-job.ts";
 import { plainInvoices } from "./plain.ts";
 import { PLANS, sampleFiles } from "./sample.ts";
 

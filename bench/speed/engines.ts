@@ -26,15 +26,25 @@ function filesUnder(folder: string): string[] {
 
 const isPart = (file: string): boolean => path.basename(file).startsWith("part-");
 
+interface Call {
+  readonly job: string;
+  readonly parallelism: number;
+  readonly interval: string;
+}
+
+export function startBelayer({ job, parallelism, interval }: Call, input: string, folder: string): Started {
+  return start(process.execPath, [
+    ...["dist/cli.js", "run", job, "--data-dir", `${folder}/data`],
+    ...["-p", String(parallelism), "-D", `execution.checkpointing.interval=${interval}`],
+    ...["--param", `input=${input}`, "--param", `output=${folder}/out`],
+  ]);
+}
+
 export function belayer({ shared }: Bench, parallelism: number, interval = "1 s"): Contender {
+  const job = path.join(shared, "checks/jobs/window-count.ts");
   return {
     name: `Belayer -p ${parallelism}${interval === "0" ? ", no checkpoints" : ""}`,
-    start: (input, folder) =>
-      start(process.execPath, [
-        ...["dist/cli.js", "run", path.join(shared, "checks/jobs/window-count.ts"), "--data-dir", `${folder}/data`],
-        ...["-p", String(parallelism), "-D", `execution.checkpointing.interval=${interval}`],
-        ...["--param", `input=${input}`, "--param", `output=${folder}/out`],
-      ]),
+    start: (input, folder) => startBelayer({ job, parallelism, interval }, input, folder),
     parts: (folder) =>
       filesUnder(`${folder}/out`).filter((file) => isPart(file) && fs.existsSync(`${path.dirname(file)}/_SUCCESS`)),
   };

@@ -27,7 +27,7 @@ const { values, positionals } = parseArgs({
 });
 const names = positionals.length > 0 ? positionals : Object.keys(MEASURES);
 const repeats = Number(values.repeats);
-if (names.some((name) => !Object.hasOwn(MEASURES, name)) || !(repeats >= 1)) {
+if (names.some((name) => !Object.hasOwn(MEASURES, name)) || !Number.isInteger(repeats) || repeats < 1) {
   console.error(`usage: npm run bench -- [--shared DIR] [--repeats N] [${Object.keys(MEASURES).join("|")}]...`);
   process.exit(2);
 }

@@ -34,11 +34,12 @@ export function start(command: string, args: readonly string[], env: NodeJS.Proc
   }, 50);
   const ended = new Promise<Usage>((resolve, reject) => {
     child.on("error", reject).on("exit", (code) => {
-      clearInterval(sampler);
-      running.delete(started);
       if (code === 0 || killed) resolve({ wallMs: performance.now() - startedAt, peakBytes });
       else reject(new Error(`${command} ${args.join(" ")} exited ${code}:\n${stderr}`));
     });
+  }).finally(() => {
+    clearInterval(sampler);
+    running.delete(started);
   });
   const started: Started = {
     ended,

@@ -1,8 +1,8 @@
 import fs from "node:fs";
-import net from "node:net";
 import path from "node:path";
-import { type Bench, type Peer, preparePeer } from "./engines.ts";
+import { type Bench, type Peer, preparePeer, startBelayer } from "./engines.ts";
 import { type Figure, median, note, seconds, times } from "./figures.ts";
+import { startJobManager } from "./flink-cluster.ts";
 import { writeHits } from "./hits.ts";
 import { killAll, type Started, start, until } from "./processes.ts";
 
@@ -42,66 +42,15 @@ function belayerRecovery({ scratch, repeats }: Bench, input: string): Promise<nu
   const launch = (): Started => {
     // With nothing new to read, it would rightly park and take no checkpoint.
     fs.copyFileSync(`${input}/hits-000.ndjson`, `${input}/later-${launches++}.ndjson`);
-    return start(process.execPath, [
-      ...[
-        "dist/cli.js",
-        "run",
-        WATCHING_JOB,
-        "--data-dir",
-        `${folder}/data`,
-        "-D",
-        "execution.checkpointing.interval=1 s",
-      ],
-      ...["--param", `input=${input}`, "--param", `output=${folder}/out`],
-    ]);
+    return startBelayer({ job: WATCHING_JOB, parallelism: 1, interval: "1 s" }, input, folder);
   };
   return timeRecoveries(repeats, launch, () => newestCheckpoint(`${folder}/data/checkpoints`, "_committed"));
 }
 
-function freePort(): Promise<number> {
-  return new Promise((resolve) => {
-    const probe = net.createServer().listen(0, "127.0.0.1", () => {
-      const { port } = probe.address() as net.AddressInfo;
-      probe.close(() => resolve(port));
-    });
-  });
-}
-
-/** A standalone cluster on loopback, with Flink's default timeouts. Its JobManager is not killed. */
+/** Only the TaskManager is killed. */
 async function flinkRecovery({ scratch, repeats }: Bench, { home, jar }: Peer, input: string): Promise<number> {
   const folder = fs.mkdtempSync(`${scratch}/run-`);
-  fs.cpSync(`${home}/conf`, `${folder}/conf`, { recursive: true });
-  const hosts = [
-    "jobmanager.rpc.address",
-    "jobmanager.bind-host",
-    "taskmanager.host",
-    "taskmanager.bind-host",
-    "rest.address",
-    "rest.bind-address",
-  ];
-  const config = {
-    ...Object.fromEntries(hosts.map((key) => [key, "127.0.0.1"])),
-    "rest.port": await freePort(),
-    "jobmanager.rpc.port": await freePort(),
-    "jobmanager.memory.process.size": "1600m",
-    "taskmanager.memory.process.size": "1728m",
-    "io.tmp.dirs": folder,
-    "execution.checkpointing.dir": `file://${folder}/checkpoints`,
-    "env.java.opts.all": "--add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED",
-  };
-  fs.writeFileSync(
-    `${folder}/conf/config.yaml`,
-    Object.entries(config)
-      .map(([key, value]) => `${key}: ${value}\n`)
-      .join(""),
-  );
-  const env = { FLINK_HOME: home, FLINK_CONF_DIR: `${folder}/conf`, FLINK_LOG_DIR: folder, FLINK_PID_DIR: folder };
-  start(`${home}/bin/jobmanager.sh`, ["start-foreground"], env);
-  await until(
-    "Flink's API",
-    () => fetch(`http://127.0.0.1:${config["rest.port"]}/overview`).catch(() => undefined),
-    250,
-  );
+  const env = await startJobManager(home, folder);
   await start(`${home}/bin/flink`, ["run", "-d", jar, input, `${folder}/out`, "1", "1000", "--watch"], env).ended;
   const launch = (): Started => start(`${home}/bin/taskmanager.sh`, ["start-foreground"], env);
   return timeRecoveries(repeats, launch, () => newestCheckpoint(`${folder}/checkpoints`, "_metadata"));

@@ -1,7 +1,7 @@
 import { buckets, files, job, tumbling } from "belayer";
 
-export default job("watched-window-count", ({ params }) =>
-  files<{ ts: number; user: string; bytes: number }>(params.input as string, {
+export default job<"input" | "output">("watched-window-count", ({ params }) =>
+  files<{ ts: number; user: string; bytes: number }>(params.input, {
     watch: true,
     eventTime: (hit) => hit.ts,
     lateness: "5 s",
@@ -13,5 +13,5 @@ export default job("watched-window-count", ({ params }) =>
       init: () => ({ count: 0, bytes: 0 }),
       add: ({ count, bytes }, hit) => ({ count: count + 1, bytes: bytes + hit.bytes }),
     })
-    .to(buckets(params.output as string)),
+    .to(buckets(params.output)),
 );

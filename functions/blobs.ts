@@ -1,4 +1,4 @@
-import { acceptBlob, findMissingBlobs, readShipChunk } from "../packages/core/api/intake.ts";
+import { acceptBlob, findMissingBlobs, readShipChunk } from "../packages/core/api/blobs.ts";
 import type { ApiPorts } from "../packages/core/api/ports.ts";
 import { readLog } from "../packages/core/job/logs.ts";
 import { readJob } from "../packages/core/job/store.ts";

@@ -4,8 +4,8 @@ import { AWS_INTERVAL_MS } from "../functions/aws/ports/environment.ts";
 import { requireAllowedOutputs } from "../packages/core/api/allowed.ts";
 import { KEYS } from "../packages/core/config/keys.ts";
 import { messageOf } from "../packages/core/errors.ts";
+import { uncalledOnAws } from "../packages/core/job/graph.ts";
 import type { JobSpec } from "../packages/core/job/submit.ts";
-import { uncalledOnAws } from "../packages/core/output/on-commit.ts";
 import { prepareJob } from "../packages/local/staging/prepare.ts";
 
 // The entry of a process that bundles one declared job. Finding a job's graph runs its code, which must not run

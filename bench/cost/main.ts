@@ -1,6 +1,7 @@
-import { formatCount, formatTable } from "../../packages/cli/format.ts";
+import { formatTable } from "../../packages/cli/format.ts";
 import { readCost } from "../../packages/core/cost/report.ts";
 import { dollars, dollarsByService, MONTH_MS, scaleUsage, UNITS, type Usage } from "../../packages/core/cost/usage.ts";
+import { formatCount } from "../../packages/core/figures.ts";
 import { usageSince } from "./audit.ts";
 import { MINUTE_MS, OUTPUT, SimulatedDeployment } from "./deployment.ts";
 

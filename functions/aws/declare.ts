@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { declaredJobId, deployJob, withdrawJob } from "../../packages/core/job/declared.ts";
+import { blobsOf } from "../../packages/core/job/submission.ts";
 import type { JobSpec } from "../../packages/core/job/submit.ts";
-import { blobsOf, leaseBlobs } from "../../packages/core/storage/blob-sweep.ts";
+import { leaseBlobs } from "../../packages/core/storage/blob-sweep.ts";
 import { stageJob } from "../../packages/local/staging/stage.ts";
 import { lambda } from "../lambda.ts";
 import { readEnvironment } from "./ports/environment.ts";

@@ -11,7 +11,7 @@ const MAX_ATTEMPTS = 5;
 type Service = "S3" | "DYNAMODB" | "SCHEDULER" | "SFN" | "KINESIS" | "LAMBDA";
 
 /** What is left out comes from the environment and the AWS profile, as for any AWS tool. */
-export interface ClientOptions {
+export interface AwsOptions {
   readonly endpoint?: string | undefined;
   readonly region?: string | undefined;
   readonly credentials?: { readonly accessKeyId: string; readonly secretAccessKey: string } | undefined;
@@ -19,7 +19,7 @@ export interface ClientOptions {
   readonly timeoutMs?: number | undefined;
 }
 
-export interface ClientConfig extends Omit<ClientOptions, "timeoutMs"> {
+export interface ClientConfig extends Omit<AwsOptions, "timeoutMs"> {
   readonly requestHandler: NodeHttpHandler;
   readonly maxAttempts: number;
 }
@@ -30,7 +30,7 @@ export function silenceVersionNotice(): void {
 }
 
 /** The configuration of every AWS client. By itself the SDK would wait for an answer for ever. */
-export function clientConfig(service: Service, options: ClientOptions = {}): ClientConfig {
+export function clientConfig(service: Service, options: AwsOptions = {}): ClientConfig {
   const { env } = process;
   silenceVersionNotice();
   const configured = env[`AWS_ENDPOINT_URL_${service}`] || env.AWS_ENDPOINT_URL || undefined;

@@ -14,14 +14,14 @@ import type { JsonObject } from "../core/json.ts";
 import type { Item, ItemKey, QueryOptions, Table, WriteCondition } from "../core/ports.ts";
 import { describeItem, requireStorableItem, requireValidKey } from "../core/storage/item-limits.ts";
 import { compareBytes } from "../core/storage/page.ts";
-import { type ClientOptions, clientConfig } from "./client.ts";
+import { type AwsOptions, clientConfig } from "./client.ts";
 import { isNamed, translating } from "./failures.ts";
 
 type Attributes = Record<string, AttributeValue>;
 
 const CONCURRENT_DELETES = 16;
 
-export function dynamoClient(options?: ClientOptions): DynamoDBClient {
+export function dynamoClient(options?: AwsOptions): DynamoDBClient {
   return new DynamoDBClient(clientConfig("DYNAMODB", options));
 }
 

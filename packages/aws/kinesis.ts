@@ -8,7 +8,7 @@ import {
   ListShardsCommand,
 } from "@aws-sdk/client-kinesis";
 import type { Clock, Shard, ShardCursor, ShardPage, Streams } from "../core/ports.ts";
-import { type ClientOptions, clientConfig } from "./client.ts";
+import { type AwsOptions, clientConfig } from "./client.ts";
 import { isNamed, retrying, translating } from "./failures.ts";
 
 /** A shard serves five reads a second. */
@@ -16,7 +16,7 @@ const READ_SPACING_MS = 200;
 const MAX_READ_RECORDS = 10_000;
 const HOUR_MS = 3_600_000;
 
-export function kinesisClient(options?: ClientOptions): KinesisClient {
+export function kinesisClient(options?: AwsOptions): KinesisClient {
   return new KinesisClient(clientConfig("KINESIS", options));
 }
 

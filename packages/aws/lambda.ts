@@ -1,12 +1,12 @@
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import { toText } from "../core/json.ts";
-import { type ClientOptions, clientConfig } from "./client.ts";
+import { type AwsOptions, clientConfig } from "./client.ts";
 import { translating } from "./failures.ts";
 
 const MAX_CAUSE_CHARS = 1000;
 
 /** The SDK would repeat a call that timed out, while the function may still be running the first. */
-export function lambdaClient(options?: ClientOptions): LambdaClient {
+export function lambdaClient(options?: AwsOptions): LambdaClient {
   return new LambdaClient({ ...clientConfig("LAMBDA", options), maxAttempts: 1 });
 }
 

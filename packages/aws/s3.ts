@@ -10,14 +10,14 @@ import {
 import { messageOf } from "../core/errors.ts";
 import type { ByteRange, Clock, Listing, ListOptions, ObjectInfo, ObjectStore } from "../core/ports.ts";
 import { compareBytes, isAfter, type PageEntry, pageLimitOf, pageOf, sortKeyOf } from "../core/storage/page.ts";
-import { type ClientOptions, clientConfig } from "./client.ts";
+import { type AwsOptions, clientConfig } from "./client.ts";
 import { isNamed, isUnfinished, retrying, statusOf, translating, Unfinished } from "./failures.ts";
 
 const MAX_DELETE_KEYS = 1000;
 const MAX_PUT_BYTES = 5 * 2 ** 30;
 const PASSING_DELETE_CODES: ReadonlySet<string | undefined> = new Set(["InternalError", "SlowDown"]);
 
-export function s3Client(options?: ClientOptions): S3Client {
+export function s3Client(options?: AwsOptions): S3Client {
   const config = clientConfig("S3", options);
   if (config.endpoint === undefined) return new S3Client({ ...config, followRegionRedirects: true });
   // Compatible stores seldom have a host name for each bucket, and some refuse the SDK's default checksums.

@@ -6,7 +6,7 @@ import {
   UpdateScheduleCommand,
 } from "@aws-sdk/client-scheduler";
 import type { Clock, Scheduler } from "../core/ports.ts";
-import { type ClientOptions, clientConfig } from "./client.ts";
+import { type AwsOptions, clientConfig } from "./client.ts";
 import { isNamed, retrying, translating } from "./failures.ts";
 import { resourceName } from "./names.ts";
 
@@ -24,7 +24,7 @@ export interface ScheduleTarget {
   readonly deadLetterArn?: string | undefined;
 }
 
-export function schedulerClient(options?: ClientOptions): SchedulerClient {
+export function schedulerClient(options?: AwsOptions): SchedulerClient {
   return new SchedulerClient(clientConfig("SCHEDULER", options));
 }
 

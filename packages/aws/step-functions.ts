@@ -1,6 +1,6 @@
 import { DescribeExecutionCommand, SFNClient, StartExecutionCommand } from "@aws-sdk/client-sfn";
 import type { ExecutionRef, Workflow } from "../core/ports.ts";
-import { type ClientOptions, clientConfig } from "./client.ts";
+import { type AwsOptions, clientConfig } from "./client.ts";
 import { isNamed, translating } from "./failures.ts";
 import { resourceName } from "./names.ts";
 
@@ -11,7 +11,7 @@ const MAX_SUBTASKS = 32;
 /** The ARNs of the standard state machine (`long`) and the Express one (`short`), with no version or alias. */
 export type StateMachines = Readonly<Record<ExecutionRef["kind"], string>>;
 
-export function stepFunctionsClient(options?: ClientOptions): SFNClient {
+export function stepFunctionsClient(options?: AwsOptions): SFNClient {
   return new SFNClient(clientConfig("SFN", options));
 }
 

@@ -1,11 +1,27 @@
 import fs from "node:fs";
+import { InvalidInput } from "../core/errors.ts";
 import type { Ports } from "../core/ports.ts";
+import { isS3, resolveLocation } from "../core/storage/location.ts";
+import type { StorageSpec } from "../local/host/storage.ts";
 import { openStorage, tableFolder, withoutHost } from "../local/host/storage.ts";
-import { type StorageFlags, storageSpecOf } from "./options.ts";
+import type { StorageFlags } from "./options.ts";
 
 /** Looking at a folder must not make a data folder of it. */
 export function existingPorts(flags: StorageFlags): Ports | undefined {
   const spec = storageSpecOf(flags);
   const exists = spec.table !== undefined || fs.existsSync(tableFolder(spec.dataDir));
   return exists ? withoutHost(openStorage(spec)) : undefined;
+}
+
+export function storageSpecOf({ dataDir, store, table }: StorageFlags): StorageSpec {
+  const folder = resolveLocation(dataDir, process.cwd());
+  if (isS3(folder)) throw new InvalidInput(`--data-dir ${dataDir} is not on this machine. Give a local folder.`);
+  const root = store === undefined ? undefined : resolveLocation(store, process.cwd());
+  if (root !== undefined && !isS3(root)) {
+    throw new InvalidInput(`--store ${store} is not on S3. Write s3://bucket/folder, or use --data-dir.`);
+  }
+  if (table !== undefined && root === undefined) {
+    throw new InvalidInput("--table needs --store, so that the checkpoints last as long as the table that names them.");
+  }
+  return { dataDir: folder, root, table };
 }

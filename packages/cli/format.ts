@@ -1,10 +1,9 @@
-import { formatBytes, formatCount, formatElapsed } from "../core/figures.ts";
-import type { Failure, Totals } from "../core/job/record.ts";
+import { formatCount } from "../core/figures.ts";
+import type { Failure } from "../core/job/record.ts";
+import type { Totals } from "../core/job/totals.ts";
 import { below } from "../core/storage/location.ts";
 
 // Figures and tables as people read them.
-
-export { formatBytes, formatCount, formatElapsed };
 
 export function formatTotals({ read, written, late, rejected }: Totals): string {
   return `${formatCount(read)} read, ${formatCount(written)} written, ${formatCount(late)} late, ${formatCount(rejected)} rejected`;

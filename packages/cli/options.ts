@@ -1,7 +1,4 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { InvalidInput } from "../core/errors.ts";
-import { isS3, resolveLocation } from "../core/storage/location.ts";
-import type { StorageSpec } from "../local/host/storage.ts";
 
 // Options that several commands share.
 
@@ -38,19 +35,6 @@ export function withStorageOptions(command: Command): Command {
   return withDataDir(command)
     .option("--store <s3-url>", "keep checkpoints, savepoints and blobs under this S3 folder instead")
     .option("--table <name>", "keep the jobs in this DynamoDB table instead; it needs --store");
-}
-
-export function storageSpecOf({ dataDir, store, table }: StorageFlags): StorageSpec {
-  const folder = resolveLocation(dataDir, process.cwd());
-  if (isS3(folder)) throw new InvalidInput(`--data-dir ${dataDir} is not on this machine. Give a local folder.`);
-  const root = store === undefined ? undefined : resolveLocation(store, process.cwd());
-  if (root !== undefined && !isS3(root)) {
-    throw new InvalidInput(`--store ${store} is not on S3. Write s3://bucket/folder, or use --data-dir.`);
-  }
-  if (table !== undefined && root === undefined) {
-    throw new InvalidInput("--table needs --store, so that the checkpoints last as long as the table that names them.");
-  }
-  return { dataDir: folder, root, table };
 }
 
 export function withTargetOptions(command: Command): Command {

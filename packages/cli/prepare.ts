@@ -4,8 +4,9 @@ import { parsePairs } from "../core/config/pairs.ts";
 import { resolveLocation } from "../core/storage/location.ts";
 import { findGivenFile, requireAtMost } from "../local/staging/given-file.ts";
 import { type PreparedJob, type PrepareOptions, prepareJob } from "../local/staging/prepare.ts";
+import { hostingJobCode } from "./job-code.ts";
 import type { JobFlags } from "./options.ts";
-import { hostingJobCode, note } from "./terminal.ts";
+import { note } from "./terminal.ts";
 
 const MAX_CONFIG_BYTES = 2 ** 20;
 

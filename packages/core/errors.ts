@@ -40,3 +40,12 @@ export class CheckpointUnreadable extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For work that the next caller repeats anyway, so that storage trouble in it need stop nothing. */
+export async function whenConvenient(work: Promise<unknown>): Promise<void> {
+  try {
+    await work;
+  } catch (error) {
+    if (!(error instanceof PortError || error instanceof CheckpointUnreadable)) throw error;
+  }
+}

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readFailures } from "../../packages/core/job/history.ts";
-import { openSnapshot, verifySnapshot } from "../../packages/core/snapshot/read.ts";
+import { verifySnapshot } from "../../packages/core/snapshot/files.ts";
+import { openSnapshot } from "../../packages/core/snapshot/read.ts";
 import { sha256 } from "../../packages/core/storage/checksum.ts";
 import { ackOf, commitOf, jobWrite, LAZY, newest, ONE_RESTART, partOf, Story } from "./story.ts";
 

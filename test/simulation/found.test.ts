@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { findSnapshot, verifySnapshot } from "../../packages/core/snapshot/read.ts";
+import { verifySnapshot } from "../../packages/core/snapshot/files.ts";
+import { findSnapshot } from "../../packages/core/snapshot/read.ts";
 import { beginUpgrade } from "../../packages/core/upgrade/begin.ts";
 import { buckets, files, job, kinesis, tumbling } from "../../packages/sdk/index.ts";
 import { watchInvariants } from "../../packages/simulator/invariants/watch.ts";

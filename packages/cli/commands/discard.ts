@@ -8,6 +8,6 @@ export function addDiscard(program: Command): void {
     .option("--yes", "do it; without this, only say which output would be repeated")
     .addHelpText("after", examples("belayer discard access-log 41", "belayer discard access-log 41 --yes"))
     .action(async (job: string, checkpoint: string, flags: TargetFlags & { yes?: boolean }) =>
-      (await import("../jobs.ts")).discard(job, checkpoint, flags),
+      (await import("../operate/discard.ts")).discard(job, checkpoint, flags),
     );
 }

@@ -5,5 +5,5 @@ export function addList(program: Command): void {
   withTargetOptions(program.command("list").description("list the jobs, oldest first"))
     .addOption(jsonOption())
     .addHelpText("after", examples("belayer list", "belayer list --data-dir /var/lib/belayer --json"))
-    .action(async (flags: TargetFlags & { json?: boolean }) => (await import("../jobs.ts")).list(flags));
+    .action(async (flags: TargetFlags & { json?: boolean }) => (await import("../operate/report.ts")).list(flags));
 }

@@ -7,6 +7,6 @@ export function addStatus(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("belayer status access-log", "belayer status access-log --json"))
     .action(async (job: string, flags: TargetFlags & { json?: boolean }) =>
-      (await import("../jobs.ts")).status(job, flags),
+      (await import("../operate/report.ts")).status(job, flags),
     );
 }

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { InvalidInput, messageOf } from "../../core/errors.ts";
+import { formatCount } from "../../core/figures.ts";
 import { toText } from "../../core/json.ts";
 import { lazyStreams, routingStore } from "../../local/adapters/routing.ts";
 import { systemClock } from "../../local/adapters/system.ts";
@@ -9,9 +10,10 @@ import type { Plan, SourceStep } from "../../runtime/plan/plan.ts";
 import { crashTestSubject, DEFAULT_SEEDS } from "../../simulator/testing/crash-test.ts";
 import { pathOf, sourcesOf } from "../../simulator/testing/subject.ts";
 import type { CrashTestFlags } from "../commands/crash-test.ts";
-import { formatCount, formatFailure } from "../format.ts";
+import { formatFailure } from "../format.ts";
+import { hostingJobCode } from "../job-code.ts";
 import { prepareFromFlags } from "../prepare.ts";
-import { hostingJobCode, note, print, printable } from "../terminal.ts";
+import { note, print, printable } from "../terminal.ts";
 import { sampleSource } from "./sample.ts";
 
 export async function crashTest(file: string, flags: CrashTestFlags): Promise<void> {

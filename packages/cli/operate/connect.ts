@@ -1,12 +1,12 @@
 import { type Client, createClient, type JobView } from "../../client/index.ts";
-import { NotFound, WrongState } from "../../core/errors.ts";
-import { followUp, whenConvenient } from "../../core/job/follow-up.ts";
+import { NotFound, WrongState, whenConvenient } from "../../core/errors.ts";
+import { followUp } from "../../core/job/follow-up.ts";
 import { readJob } from "../../core/job/store.ts";
 import type { Ports } from "../../core/ports.ts";
 import { isLocked } from "../../local/host/lock.ts";
 import { openStorage, withoutHost } from "../../local/host/storage.ts";
-import { existingPorts } from "../data-folder.ts";
-import { storageSpecOf, type TargetFlags } from "../options.ts";
+import { existingPorts, storageSpecOf } from "../data-folder.ts";
+import type { TargetFlags } from "../options.ts";
 import { remoteOptions } from "./remote.ts";
 
 type Hosted = Pick<JobView, "id" | "name" | "mode">;

@@ -7,7 +7,7 @@ import { startFront } from "../../local/server/front.ts";
 import { requireSafeBinding } from "../../local/server/guard.ts";
 import { localApiPorts } from "../../local/server/ports.ts";
 import type { ServeFlags } from "../commands/serve.ts";
-import { storageSpecOf } from "../options.ts";
+import { storageSpecOf } from "../data-folder.ts";
 import { firstSignal } from "../signals.ts";
 import { note, passOn, print } from "../terminal.ts";
 

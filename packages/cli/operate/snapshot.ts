@@ -1,11 +1,13 @@
 import { CheckpointUnreadable, NotFound } from "../../core/errors.ts";
+import { formatBytes, formatCount } from "../../core/figures.ts";
 import type { ObjectStore } from "../../core/ports.ts";
-import { filesOf, findSnapshot, type Snapshot, verifySnapshot } from "../../core/snapshot/read.ts";
+import { filesOf, verifySnapshot } from "../../core/snapshot/files.ts";
+import { findSnapshot, type Snapshot } from "../../core/snapshot/read.ts";
 import { resolveLocation } from "../../core/storage/location.ts";
 import { routingStore } from "../../local/adapters/routing.ts";
 import { readSnapshotState } from "../../runtime/state/inspect.ts";
 import { lookUpKey } from "../../runtime/state/lookup.ts";
-import { formatBytes, formatCount, formatTable, formatTotals } from "../format.ts";
+import { formatTable, formatTotals } from "../format.ts";
 import { note, print, printable, printJson } from "../terminal.ts";
 
 // The commands `inspect` and `verify`. They read the snapshot itself, and need no host or data folder.

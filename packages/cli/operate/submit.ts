@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../../client/index.ts";
-import { uncalledOnAws } from "../../core/output/on-commit.ts";
+import { uncalledOnAws } from "../../core/job/graph.ts";
 import { formatFailure } from "../format.ts";
 import type { JobFlags, TargetFlags } from "../options.ts";
 import { prepareFromFlags } from "../prepare.ts";

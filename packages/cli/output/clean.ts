@@ -1,9 +1,9 @@
+import { formatBytes, formatCount } from "../../core/figures.ts";
 import { findJob } from "../../core/job/store.ts";
 import { type CleanReport, cleanOutput } from "../../core/output/clean.ts";
 import { routingStore } from "../../local/adapters/routing.ts";
 import type { CleanFlags } from "../commands/clean.ts";
 import { existingPorts } from "../data-folder.ts";
-import { formatBytes, formatCount } from "../format.ts";
 import { print, printable, printJson } from "../terminal.ts";
 import { outputAt, requireOutput, writerOfNothing } from "./locate.ts";
 

@@ -1,6 +1,6 @@
 import { athenaDdl } from "../../core/output/sql/athena.ts";
 import { duckDbQuery } from "../../core/output/sql/duckdb.ts";
-import { surveyOutput } from "../../core/output/sql/survey.ts";
+import { sampleOutput } from "../../core/output/sql/sample.ts";
 import { routingStore } from "../../local/adapters/routing.ts";
 import type { DdlFlags } from "../commands/ddl.ts";
 import { print } from "../terminal.ts";
@@ -9,7 +9,7 @@ import { outputAt } from "./locate.ts";
 const ENGINES = { athena: athenaDdl, duckdb: duckDbQuery };
 
 export async function ddl(path: string, { engine, job }: DdlFlags): Promise<void> {
-  const survey = await surveyOutput(routingStore(), outputAt(path), job);
+  const sample = await sampleOutput(routingStore(), outputAt(path), job);
   const chosen = engine ? [ENGINES[engine]] : Object.values(ENGINES);
-  await print(`${chosen.map((sqlOf) => sqlOf(survey)).join("\n\n")}\n`);
+  await print(`${chosen.map((sqlOf) => sqlOf(sample)).join("\n\n")}\n`);
 }

@@ -1,7 +1,8 @@
 import { InvalidInput } from "../../core/errors.ts";
 import { readConfigBlob } from "../../core/job/config-blob.ts";
 import { outputsOf } from "../../core/job/graph.ts";
-import type { JobRecord, Submission } from "../../core/job/record.ts";
+import type { JobRecord } from "../../core/job/record.ts";
+import type { Submission } from "../../core/job/submission.ts";
 import { toBytes, toText } from "../../core/json.ts";
 import type { Ports } from "../../core/ports.ts";
 import { readBlob } from "../../core/storage/blobs.ts";
@@ -25,7 +26,7 @@ export async function changesInJob(ports: Ports, old: JobRecord, prepared: Prepa
     Object.fromEntries(ship.map(({ name, blob }) => [name, blob]));
   const before = await readConfigBlob(ports, old.submission).catch(lostBlob);
   const changes = [
-    ...((await isSameCode(ports, old.submission, prepared)) ? [] : [`the code of ${config.file} has changed`]),
+    ...((await isSameBundle(ports, old.submission, prepared)) ? [] : [`the code of ${config.file} has changed`]),
     ...(before ? [] : ["the params that it had can no longer be read"]),
     ...differences(before?.params ?? config.params, config.params).map(
       ({ name, was, is }) => `the param ${name} was ${shown(was)} and is now ${shown(is)}`,
@@ -77,7 +78,7 @@ export async function changesInInput({ store, root }: Ports, jobId: string, now:
     });
 }
 
-async function isSameCode(ports: Ports, old: Submission, { submission, blobs }: PreparedJob): Promise<boolean> {
+async function isSameBundle(ports: Ports, old: Submission, { submission, blobs }: PreparedJob): Promise<boolean> {
   if (old.bundle === submission.bundle) return true;
   const bundles = [await readBlob(ports, old.bundle).catch(lostBlob), blobs.get(submission.bundle)];
   const [before, now] = bundles.map((bytes) => bytes && splitBundle(toText(bytes)).code);

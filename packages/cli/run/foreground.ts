@@ -1,4 +1,5 @@
 import { messageOf, WrongState } from "../../core/errors.ts";
+import { formatElapsed } from "../../core/figures.ts";
 import { suspendIdleJob } from "../../core/job/control.ts";
 import { readFailures, readProgress } from "../../core/job/history.ts";
 import { isPublished, isTerminal, type JobRecord } from "../../core/job/record.ts";
@@ -6,7 +7,7 @@ import { requestOperation } from "../../core/job/requests.ts";
 import { readJob } from "../../core/job/store.ts";
 import type { Ports } from "../../core/ports.ts";
 import { type Host, type HostOptions, startHost } from "../../local/host/host.ts";
-import { formatElapsed, formatFailure } from "../format.ts";
+import { formatFailure } from "../format.ts";
 import { exitNow, note, showStatus } from "../terminal.ts";
 import { progressLine } from "./progress.ts";
 

@@ -18,8 +18,9 @@ import { LOCAL_PACE } from "../../runtime/task/ports.ts";
 import { memoryStore } from "../../simulator/memory/store.ts";
 import { memoryTable } from "../../simulator/memory/table.ts";
 import type { RunFlags } from "../commands/run.ts";
+import { hostingJobCode } from "../job-code.ts";
 import { prepareFromFlags } from "../prepare.ts";
-import { hostingJobCode, note, print } from "../terminal.ts";
+import { note, print } from "../terminal.ts";
 import { Foreground } from "./foreground.ts";
 import { showOutcome } from "./summary.ts";
 

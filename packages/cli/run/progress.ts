@@ -1,6 +1,7 @@
-import { type Progress, sumTotals } from "../../core/job/history.ts";
+import { formatBytes, formatCount, formatElapsed } from "../../core/figures.ts";
+import type { Progress } from "../../core/job/history.ts";
 import type { JobRecord } from "../../core/job/record.ts";
-import { formatBytes, formatCount, formatElapsed } from "../format.ts";
+import { sumTotals } from "../../core/job/totals.ts";
 
 /** The rate is taken over about this long, since subtasks report at their own times. */
 const RATE_WINDOW_MS = 3000;

@@ -1,10 +1,11 @@
-import { InvalidInput, messageOf, WrongState } from "../../core/errors.ts";
+import { InvalidInput, messageOf, WrongState, whenConvenient } from "../../core/errors.ts";
 import { cancelJob } from "../../core/job/control.ts";
-import { followUp, retire, whenConvenient } from "../../core/job/follow-up.ts";
+import { followUp, retire } from "../../core/job/follow-up.ts";
 import { isTerminal, type JobRecord, recoveryPoint } from "../../core/job/record.ts";
+import { resumeJob } from "../../core/job/resume.ts";
 import { listJobs, readJob } from "../../core/job/store.ts";
-import { resumeJob, submitJob } from "../../core/job/submit.ts";
-import { modeOf } from "../../core/job/view.ts";
+import { modeOf } from "../../core/job/submission.ts";
+import { submitJob } from "../../core/job/submit.ts";
 import type { Ports } from "../../core/ports.ts";
 import { findSnapshot } from "../../core/snapshot/read.ts";
 import { layout } from "../../core/storage/layout.ts";

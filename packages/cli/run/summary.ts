@@ -1,6 +1,7 @@
+import { formatElapsed } from "../../core/figures.ts";
 import type { JobRecord } from "../../core/job/record.ts";
 import { outputLayout } from "../../core/output/layout.ts";
-import { formatElapsed, formatFailure, formatTotals, quotePath } from "../format.ts";
+import { formatFailure, formatTotals, quotePath } from "../format.ts";
 import { note } from "../terminal.ts";
 
 /** Says how the job ended. Throws unless it finished or was suspended. */

@@ -1,10 +1,12 @@
 import { PortError } from "../errors.ts";
 import type { SubtaskStats } from "../job/history.ts";
-import type { Alarm, JobRecord, Totals } from "../job/record.ts";
+import type { Alarm, JobRecord } from "../job/record.ts";
+import type { Totals } from "../job/totals.ts";
 import { toBytes, toText } from "../json.ts";
 import type { Ports } from "../ports.ts";
 import type { OutputSnapshot, SubtaskSnapshot } from "../snapshot/metadata.ts";
-import { keys, layout, partitions, prefixes } from "../storage/layout.ts";
+import { layout } from "../storage/layout.ts";
+import { keys, partitions, prefixes } from "../storage/table-layout.ts";
 
 /** A subtask's word that its state, and every part that it lists, is stored. */
 export type Ack = SubtaskSnapshot & {

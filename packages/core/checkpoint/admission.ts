@@ -4,21 +4,21 @@ import { layout } from "../storage/layout.ts";
 import { expireOverdue } from "./failure.ts";
 
 /** Why a checkpoint that nobody asked for is wanted. "buffer": the sinks have spooled as much as they should. */
-export type Cause = "periodic" | "buffer" | "handover" | "park" | "finish";
+export type Occasion = "periodic" | "buffer" | "handover" | "park" | "finish";
 
 type Wanted = Pick<PendingCheckpoint, "kind" | "purpose" | "drain" | "full" | "request"> & { readonly target?: string };
 
-/** Expires what is overdue, then triggers what people asked for and what `cause` calls for, as far as there is room. */
-export function admitCheckpoints(decision: Decision, root: string, cause: Cause): Decision {
+/** Expires what is overdue, then triggers what people asked for and what `occasion` calls for, as far as there is room. */
+export function admitCheckpoints(decision: Decision, root: string, occasion: Occasion): Decision {
   let next = expireOverdue(decision);
   for (const request of next.job.requests) {
     const waiting = !request.result && !next.job.pending.some((pending) => pending.request === request.id);
     if (waiting) next = add(next, root, wantedBy(request));
   }
-  if (!isDue(next, cause)) return next;
+  if (!isDue(next, occasion)) return next;
   return add(next, root, {
     kind: "checkpoint",
-    purpose: cause === "periodic" || cause === "buffer" ? "continue" : cause,
+    purpose: occasion === "periodic" || occasion === "buffer" ? "continue" : occasion,
   });
 }
 
@@ -33,8 +33,8 @@ export function periodicDueAt(job: JobRecord): number {
   return Math.max(job.lastTriggeredAt + intervalMs, minPauseMs > 0 ? (job.lastCompletedAt ?? 0) + minPauseMs : 0);
 }
 
-function isDue({ job, now }: Decision, cause: Cause): boolean {
-  switch (cause) {
+function isDue({ job, now }: Decision, occasion: Occasion): boolean {
+  switch (occasion) {
     case "periodic":
       return now >= periodicDueAt(job);
     case "buffer":

@@ -1,7 +1,8 @@
 import { change, type Decision } from "../job/decision.ts";
 import type { SubtaskStats } from "../job/history.ts";
 import { endAttempt, endJob, park, suspend } from "../job/lifecycle.ts";
-import type { Alarm, PendingCheckpoint, SnapshotHandle, Totals } from "../job/record.ts";
+import type { Alarm, PendingCheckpoint, SnapshotHandle } from "../job/record.ts";
+import type { Totals } from "../job/totals.ts";
 import { abortCheckpoint, answer, entryOf } from "./abort.ts";
 
 export interface Completion {

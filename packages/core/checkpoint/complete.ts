@@ -1,9 +1,9 @@
 import { mapConcurrently } from "../concurrency.ts";
 import { messageOf } from "../errors.ts";
 import type { StateDescriptor } from "../job/graph.ts";
-import { sumTotals } from "../job/history.ts";
 import type { JobRecord, PendingCheckpoint } from "../job/record.ts";
 import { updateJob } from "../job/store.ts";
+import { sumTotals } from "../job/totals.ts";
 import { type BucketRef, outputLayout } from "../output/layout.ts";
 import { copyPart } from "../output/publish.ts";
 import type { Ports } from "../ports.ts";

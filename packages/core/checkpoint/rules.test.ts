@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { resolveSettings } from "../config/resolve.ts";
-import { sumTotals } from "../job/history.ts";
 import { beginAttempt, failAttempt } from "../job/lifecycle.ts";
 import { recoveryPoint } from "../job/record.ts";
+import { sumTotals } from "../job/totals.ts";
 import { admitCheckpoints } from "./admission.ts";
 import { commitCheckpoint } from "./commit.ts";
 import { failCheckpoint } from "./failure.ts";

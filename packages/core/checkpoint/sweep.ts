@@ -1,12 +1,11 @@
-import { CheckpointUnreadable } from "../errors.ts";
-import { change } from "../job/decision.ts";
-import { isPublished, type JobRecord, mayComplete, type SnapshotHandle } from "../job/record.ts";
-import { findJob, updateJob } from "../job/store.ts";
+import { isPublished, type JobRecord, mayComplete } from "../job/record.ts";
 import type { Ports } from "../ports.ts";
-import { deleteSnapshot, filesOf, openSnapshot, type Snapshot } from "../snapshot/read.ts";
-import { layout, parsePath, partitions } from "../storage/layout.ts";
+import { filesOf } from "../snapshot/files.ts";
+import { openSnapshot, type Snapshot } from "../snapshot/read.ts";
+import { layout, parsePath } from "../storage/layout.ts";
 import { listAll } from "../storage/listing.ts";
 import { below } from "../storage/location.ts";
+import { partitions } from "../storage/table-layout.ts";
 
 // Every proof here is one that no later version of the record can undo, so `job` may be as stale as it likes
 // (invariant 4). What was written after it was read has a higher attempt or id, and is left alone.
@@ -67,30 +66,4 @@ export async function sweepWork({ store, root }: Ports, job: JobRecord): Promise
   };
   const garbage = (await listAll(store, folder)).objects.map((object) => object.location).filter(isGarbage);
   if (garbage.length > 0) await store.delete(garbage);
-}
-
-/** Under CLAIM the origin is the job's own, and goes once a checkpoint, which never builds on it, has replaced it. */
-export async function releaseClaimedOrigin(ports: Ports, job: JobRecord): Promise<JobRecord> {
-  const { origin } = job;
-  if (!origin || !job.settings.claim || job.retained.length === 0) return job;
-  const [snapshot, ...siblings] = await withSiblings(ports, origin.handle).catch((error: unknown) => {
-    if (error instanceof CheckpointUnreadable) return [];
-    throw error;
-  });
-  // The record lets go first, so that no `discard` can lead back to a half-deleted snapshot.
-  const released = await updateJob(ports, job, (decision) =>
-    decision.job.origin && decision.job.retained.length > 0 ? change(decision, { origin: undefined }) : decision,
-  );
-  if (snapshot && !released.origin) {
-    await deleteSnapshot(ports.store, snapshot, siblings);
-  }
-  return released;
-}
-
-/** A snapshot, and then the other checkpoints that its own job retains, with which it may share state files. */
-async function withSiblings(ports: Ports, handle: SnapshotHandle): Promise<Snapshot[]> {
-  const snapshot = await openSnapshot(ports, handle);
-  const owner = handle.kind === "checkpoint" ? await findJob(ports, snapshot.metadata.job.id) : undefined;
-  const others = owner?.retained.filter(({ id }) => id !== handle.id) ?? [];
-  return [snapshot, ...(await Promise.all(others.map((other) => openSnapshot(ports, other))))];
 }

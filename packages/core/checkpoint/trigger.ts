@@ -1,7 +1,7 @@
 import { isCurrent, type JobRecord } from "../job/record.ts";
 import { updateJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
-import { admitCheckpoints, type Cause } from "./admission.ts";
+import { admitCheckpoints, type Occasion } from "./admission.ts";
 import { failCheckpoint } from "./failure.ts";
 import { initializeLocations } from "./locations.ts";
 
@@ -9,9 +9,9 @@ import { initializeLocations } from "./locations.ts";
  * Triggers what is due in the attempt that `seen` shows. With nothing due it makes no call at all, so tasks call it
  * freely. Whoever comes next finishes the work of a caller that died after it took an id.
  */
-export async function triggerCheckpoints(ports: Ports, seen: JobRecord, cause: Cause): Promise<JobRecord> {
+export async function triggerCheckpoints(ports: Ports, seen: JobRecord, occasion: Occasion): Promise<JobRecord> {
   const job = await updateJob(ports, seen, (decision) =>
-    decision.job.attempt === seen.attempt ? admitCheckpoints(decision, ports.root, cause) : decision,
+    decision.job.attempt === seen.attempt ? admitCheckpoints(decision, ports.root, occasion) : decision,
   );
   const first = job.pending.find((pending) => pending.kind === "checkpoint");
   if (job.locationsInitialized || !first || !isCurrent(job, seen.attempt)) return job;

@@ -1,4 +1,4 @@
-import { whenConvenient } from "../job/follow-up.ts";
+import { whenConvenient } from "../errors.ts";
 import { findJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
 import type { Round } from "../workflow/round.ts";

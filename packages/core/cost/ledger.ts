@@ -1,6 +1,6 @@
 import type { Ports } from "../ports.ts";
 import { FORMAT_VERSION, requireKnownFormat } from "../storage/format.ts";
-import { keys, partitions, prefixes } from "../storage/layout.ts";
+import { keys, partitions, prefixes } from "../storage/table-layout.ts";
 import { sumUsage, type Usage } from "./usage.ts";
 
 // Each function, and each subtask, keeps its counts in a small item of its own. So they seldom race, and counting

@@ -1,4 +1,4 @@
-import { whenConvenient } from "../job/follow-up.ts";
+import { whenConvenient } from "../errors.ts";
 import type { Ports } from "../ports.ts";
 import { type Count, countingPorts, type Repeats } from "./counting.ts";
 import { addUsage } from "./ledger.ts";

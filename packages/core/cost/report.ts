@@ -1,7 +1,7 @@
 import { type Alarm, isTerminal, type JobRecord } from "../job/record.ts";
 import { tickPeriodMs } from "../job/schedule.ts";
 import type { Ports } from "../ports.ts";
-import { keys } from "../storage/layout.ts";
+import { keys } from "../storage/table-layout.ts";
 import { readUnits } from "./counting.ts";
 import { type Account, DAY_MS, readAccounts, usageOn } from "./ledger.ts";
 import {

@@ -2,7 +2,7 @@ import { toBytes, toText } from "../json.ts";
 import type { Ports } from "../ports.ts";
 import { readBlob } from "../storage/blobs.ts";
 import { FORMAT_VERSION, requireKnownFormat } from "../storage/format.ts";
-import type { Submission } from "./record.ts";
+import type { Submission } from "./submission.ts";
 
 /** What a job was submitted with, beside its code. */
 export type ConfigBlob = {

@@ -1,7 +1,7 @@
-import { WrongState } from "../errors.ts";
+import { WrongState, whenConvenient } from "../errors.ts";
 import type { Ports } from "../ports.ts";
 import { change } from "./decision.ts";
-import { followUp, whenConvenient } from "./follow-up.ts";
+import { followUp } from "./follow-up.ts";
 import { endJob, suspend } from "./lifecycle.ts";
 import { isTerminal, type JobRecord } from "./record.ts";
 import { setSchedule } from "./schedule.ts";

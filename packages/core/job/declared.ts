@@ -4,8 +4,9 @@ import type { Ports } from "../ports.ts";
 import { sha256 } from "../storage/checksum.ts";
 import { cancelJob } from "./control.ts";
 import { isEndingOrEnded, type JobRecord } from "./record.ts";
+import { resumeJob } from "./resume.ts";
 import { findJob, readJob } from "./store.ts";
-import { type JobSpec, resumeJob, submitJob } from "./submit.ts";
+import { type JobSpec, submitJob } from "./submit.ts";
 
 // A job that a stack declares is one job for as long as its key stands. A change resumes it with the new code, as
 // `run --resume` does, in one conditional write: a deployment that is killed leaves either the old code or the new.

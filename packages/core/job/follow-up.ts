@@ -1,10 +1,12 @@
 import { publishCommitted } from "../checkpoint/publish.ts";
-import { releaseClaimedOrigin, sweepCheckpoints, sweepItems, sweepWork } from "../checkpoint/sweep.ts";
-import { CheckpointUnreadable, PortError } from "../errors.ts";
+import { sweepCheckpoints, sweepItems, sweepWork } from "../checkpoint/sweep.ts";
+import { whenConvenient } from "../errors.ts";
 import type { Ports } from "../ports.ts";
+import { releaseClaimedOrigin } from "../recovery/claim-mode.ts";
 import type { Snapshot } from "../snapshot/read.ts";
+import { owesHandoff } from "../upgrade/trial.ts";
 import { becomeTerminal } from "./lifecycle.ts";
-import { isTerminal, type JobRecord, owesHandoff } from "./record.ts";
+import { isTerminal, type JobRecord } from "./record.ts";
 import { fileResults } from "./requests.ts";
 import { removeSchedule } from "./schedule.ts";
 import { updateJob } from "./store.ts";
@@ -29,13 +31,4 @@ export async function retire(ports: Ports, job: JobRecord, known?: Snapshot): Pr
 export async function sweepAfterCheckpoint(ports: Ports, job: JobRecord, known?: Snapshot): Promise<void> {
   const sweeps = [sweepCheckpoints(ports, job, known), sweepItems(ports, job), releaseClaimedOrigin(ports, job)];
   await Promise.all(sweeps.map(whenConvenient));
-}
-
-/** For work that the next caller repeats anyway, so that storage trouble in it need stop nothing. */
-export async function whenConvenient(work: Promise<unknown>): Promise<void> {
-  try {
-    await work;
-  } catch (error) {
-    if (!(error instanceof PortError || error instanceof CheckpointUnreadable)) throw error;
-  }
 }

@@ -42,3 +42,13 @@ export function outputsOf(graph: JobGraph): string[] {
 export function operatorsOf(graph: JobGraph): StateDescriptor[] {
   return graph.nodes.flatMap((node) => node.state ?? []);
 }
+
+/** Warnings for a job that is bound for AWS, where no job's own code runs outside its tasks. */
+export function uncalledOnAws({ nodes }: JobGraph): string[] {
+  return nodes
+    .filter((node) => node.onCommit)
+    .map(
+      ({ output }) =>
+        `on AWS the onCommit function for ${output} is not called. Name a Lambda in the stack's onCommit.`,
+    );
+}

@@ -1,6 +1,7 @@
 import type { Ports } from "../ports.ts";
-import { partitions, prefixes } from "../storage/layout.ts";
-import type { Failure, PendingCheckpoint, Totals } from "./record.ts";
+import { partitions, prefixes } from "../storage/table-layout.ts";
+import type { Failure, PendingCheckpoint } from "./record.ts";
+import type { Totals } from "./totals.ts";
 
 // What people read about a job's past. No decision depends on it.
 
@@ -69,9 +70,4 @@ export async function readProgress(ports: Pick<Ports, "table">, jobId: string): 
 
 export function readAudit(ports: Pick<Ports, "table">, jobId: string): Promise<AuditEntry[]> {
   return entries<AuditEntry>(ports, jobId, prefixes.audit);
-}
-
-export function sumTotals(all: readonly Totals[]): Totals {
-  const sum = (name: keyof Totals): number => all.reduce((total, totals) => total + totals[name], 0);
-  return { read: sum("read"), written: sum("written"), late: sum("late"), rejected: sum("rejected") };
 }

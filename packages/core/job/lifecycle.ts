@@ -1,5 +1,6 @@
 import { abortCheckpoint, answer } from "../checkpoint/abort.ts";
 import type { ExecutionRef } from "../ports.ts";
+import { isOnTrial } from "../upgrade/trial.ts";
 import { change, type Decision, withStatus } from "./decision.ts";
 import {
   type Activity,
@@ -7,7 +8,6 @@ import {
   type Failure,
   hasOpenRequests,
   isCurrent,
-  isOnTrial,
   isPublished,
   recoveryPoint,
   type TerminalStatus,

@@ -3,7 +3,8 @@ import { toBytes, toText } from "../json.ts";
 import type { Item, Ports } from "../ports.ts";
 import { sha256 } from "../storage/checksum.ts";
 import { FORMAT_VERSION, requireKnownFormat } from "../storage/format.ts";
-import { keys, layout, partitions } from "../storage/layout.ts";
+import { layout } from "../storage/layout.ts";
+import { keys, partitions } from "../storage/table-layout.ts";
 
 // A job's log is a row of blobs. The table numbers them with no gap, so that a follower's cursor can miss none.
 

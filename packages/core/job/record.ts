@@ -2,21 +2,11 @@ import type { Settings } from "../config/settings.ts";
 import type { JsonObject } from "../json.ts";
 import type { BucketRef } from "../output/layout.ts";
 import type { ExecutionRef } from "../ports.ts";
+import type { Submission } from "./submission.ts";
+import type { Totals } from "./totals.ts";
 
 export type TerminalStatus = "FINISHED" | "FAILED" | "CANCELED";
 export type JobStatus = TerminalStatus | "CREATED" | "RUNNING" | "RESTARTING" | "FAILING" | "CANCELLING" | "SUSPENDED";
-
-/** What a job is made of, each part as the SHA-256 of a blob. */
-export type Submission = {
-  readonly runtime: string;
-  readonly bundle: string;
-  /** The effective configuration and the params. */
-  readonly config: string;
-  readonly ship: readonly { readonly name: string; readonly blob: string }[];
-  readonly graph: string;
-  /** Per-job mode only: the staged file that holds the graph, in place of a blob. */
-  readonly graphFile?: string | undefined;
-};
 
 /** What a tick needs to wake a parked job. */
 export type Alarm = {
@@ -96,13 +86,6 @@ export type Origin = {
   readonly handle: SnapshotHandle;
   /** The lineage's last flagged bucket in each folder, once the inherited buckets are flagged. */
   readonly lastBuckets: readonly { readonly folder: string; readonly bucket: BucketRef }[];
-};
-
-export type Totals = {
-  readonly read: number;
-  readonly written: number;
-  readonly late: number;
-  readonly rejected: number;
 };
 
 export type RestartHistory = {
@@ -243,19 +226,4 @@ export function isPublished(job: JobRecord): boolean {
 
 export function hasOpenRequests(job: JobRecord): boolean {
   return job.requests.some((request) => request.result === undefined);
-}
-
-/** New code that has committed no output. Its first failure ends it, and brings the old code back. */
-export function isOnTrial(job: JobRecord, at: number): boolean {
-  return job.replaces !== undefined && at < job.replaces.trialUntil && job.lastFlagged === 0 && isPublished(job);
-}
-
-export function failedTrial(job: JobRecord): boolean {
-  return job.status === "FAILED" && job.failure !== undefined && isOnTrial(job, job.failure.at);
-}
-
-/** The job's end leaves another job to be started, which is for its next tick to do. */
-export function owesHandoff(job: JobRecord): boolean {
-  const replacing = job.upgrade?.phase === "stopping" || job.upgrade?.phase === "starting";
-  return replacing || (failedTrial(job) && !job.replaces?.broughtBack);
 }

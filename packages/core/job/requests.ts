@@ -1,7 +1,7 @@
 import { admitCheckpoints } from "../checkpoint/admission.ts";
 import { WrongState } from "../errors.ts";
 import type { Ports } from "../ports.ts";
-import { keys, partitions, prefixes } from "../storage/layout.ts";
+import { keys, partitions, prefixes } from "../storage/table-layout.ts";
 import { change } from "./decision.ts";
 import { wake } from "./lifecycle.ts";
 import { isPublished, type JobRecord, type Operation, type Request } from "./record.ts";
@@ -45,7 +45,9 @@ export async function findRequest(
 
 /** Moves answered requests out of the job item. */
 export async function fileResults(ports: Ports, job: JobRecord): Promise<JobRecord> {
-  const answered = job.requests.filter(({ result }) => result && (!result.ok || isFlagged(job, result.checkpoint)));
+  const answered = job.requests.filter(
+    ({ result }) => result && (!result.ok || isPublishedThrough(job, result.checkpoint)),
+  );
   if (answered.length === 0) return job;
   const { table } = ports;
   const [older] = await Promise.all([
@@ -63,6 +65,6 @@ export async function fileResults(ports: Ports, job: JobRecord): Promise<JobReco
   });
 }
 
-function isFlagged(job: JobRecord, checkpoint: number): boolean {
+function isPublishedThrough(job: JobRecord, checkpoint: number): boolean {
   return isPublished(job) || checkpoint <= job.publishedThrough;
 }

@@ -2,7 +2,7 @@ import { mapConcurrently } from "../concurrency.ts";
 import { InvalidInput, NotFound, PortError } from "../errors.ts";
 import type { Ports } from "../ports.ts";
 import { requireKnownFormat } from "../storage/format.ts";
-import { keys, partitions } from "../storage/layout.ts";
+import { keys, partitions } from "../storage/table-layout.ts";
 import type { Decision, Effect } from "./decision.ts";
 import { isTerminal, type JobRecord } from "./record.ts";
 

@@ -1,19 +1,15 @@
 import type { Settings } from "../config/settings.ts";
-import { CheckpointUnreadable, InvalidInput, Unrecoverable, WrongState } from "../errors.ts";
+import { InvalidInput } from "../errors.ts";
 import type { Ports } from "../ports.ts";
-import { requireCompatible } from "../snapshot/compatibility.ts";
-import { openSnapshot } from "../snapshot/read.ts";
 import { readGraph } from "../storage/blobs.ts";
 import { FORMAT_VERSION } from "../storage/format.ts";
-import { layout } from "../storage/layout.ts";
-import { change, withStatus } from "./decision.ts";
-import { followUp, whenConvenient } from "./follow-up.ts";
-import { operatorsOf, outputsOf } from "./graph.ts";
-import { sumTotals } from "./history.ts";
-import { endAttempt, newExecution } from "./lifecycle.ts";
-import { isTerminal, type JobRecord, owesHandoff, type Predecessor, recoveryPoint, type Submission } from "./record.ts";
+import { owesHandoff } from "../upgrade/trial.ts";
+import { outputsOf } from "./graph.ts";
+import { isTerminal, type JobRecord, type Predecessor } from "./record.ts";
 import { removeSchedule, setSchedule } from "./schedule.ts";
-import { createJob, readJob, startExecution, updateJob } from "./store.ts";
+import { createJob, startExecution } from "./store.ts";
+import type { Submission } from "./submission.ts";
+import { sumTotals } from "./totals.ts";
 
 export interface JobSpec {
   /** Every part of it is staged already. */
@@ -80,61 +76,4 @@ export async function submitJob(
   else await setSchedule(ports, job);
   if (job.version === 1) await startExecution(ports, job);
   return job;
-}
-
-/**
- * Starts a job again from its newest checkpoint, whatever its state, with the code and settings given. It uses no
- * restart attempt. Throws `Unrecoverable`, and changes nothing, if the state does not fit the code.
- */
-export async function resumeJob(ports: Ports, jobId: string, spec: JobSpec): Promise<JobRecord> {
-  requireRunnable(ports, spec.settings);
-  const graph = await readGraph(ports, spec.submission);
-  await whenConvenient(followUp(ports, await readJob(ports, jobId)));
-
-  const resumed = await updateJob(ports, await readJob(ports, jobId), async (decision) => {
-    const { job } = decision;
-    if (job.forgotten) {
-      throw new WrongState(
-        `the checkpoints of job ${job.name} were deleted when it was canceled. Start it with --fresh.`,
-      );
-    }
-    const stored = await storedState(ports, job);
-    if (stored) requireCompatible(stored, operatorsOf(graph), spec.settings);
-    const maxParallelism = recoveryPoint(job) ? job.settings.maxParallelism : spec.settings.maxParallelism;
-    if (spec.settings.parallelism > maxParallelism) {
-      throw new Unrecoverable(
-        `parallelism ${spec.settings.parallelism} is above the job's max-parallelism of ${maxParallelism}.`,
-      );
-    }
-    const settings = { ...spec.settings, maxParallelism, restoreFrom: job.settings.restoreFrom };
-    const sameFolder = layout.checkpoints(ports.root, job) === layout.checkpoints(ports.root, { ...job, settings });
-    const status = job.attempt === 0 ? "CREATED" : "RESTARTING";
-    return change(withStatus(newExecution(endAttempt(decision), "long"), status), {
-      submission: spec.submission,
-      settings,
-      outputs: outputsOf(graph),
-      locationsInitialized: job.locationsInitialized && sameFolder,
-      // Whoever asked for these was talking to the host that is gone.
-      requests: job.requests.filter((request) => request.operation.kind !== "suspend"),
-      ...(isTerminal(job) && {
-        revived: true,
-        revivals: (job.revivals ?? 0) + 1,
-        failure: undefined,
-        restarts: { streak: 0, failedAt: [] },
-      }),
-    });
-  });
-  await setSchedule(ports, resumed);
-  return resumed;
-}
-
-/** An unreadable checkpoint is recovery's to report, and the tasks check the fit again once it can be read. */
-async function storedState(ports: Ports, job: JobRecord): Promise<Parameters<typeof requireCompatible>[0] | undefined> {
-  const handle = recoveryPoint(job);
-  try {
-    return handle && (await openSnapshot(ports, handle)).metadata;
-  } catch (error) {
-    if (error instanceof CheckpointUnreadable) return undefined;
-    throw error;
-  }
 }

@@ -1,6 +1,8 @@
 import type { Ports } from "../ports.ts";
 import { anchored } from "../storage/layout.ts";
-import type { JobRecord, JobStatus, Totals } from "./record.ts";
+import type { JobRecord, JobStatus } from "./record.ts";
+import { modeOf } from "./submission.ts";
+import type { Totals } from "./totals.ts";
 
 /** What `status --json` prints. It is public, so it has only what will stay. Times are epoch milliseconds. */
 export type JobView = {
@@ -46,8 +48,4 @@ export function viewOf({ root }: Pick<Ports, "root">, job: JobRecord): JobView {
     failure: job.failure ?? null,
     unreadable: job.unreadable ?? null,
   };
-}
-
-export function modeOf({ submission }: Pick<JobRecord, "submission">): JobView["mode"] {
-  return submission.graphFile === undefined ? "session" : "per-job";
 }

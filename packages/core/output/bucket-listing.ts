@@ -12,7 +12,7 @@ export interface ListedBucket extends BucketRef {
 }
 
 /** The jobs that have a folder in an output. */
-export async function listJobs(store: ObjectStore, output: string): Promise<string[]> {
+export async function jobsIn(store: ObjectStore, output: string): Promise<string[]> {
   const { folders } = await listAll(store, output, { shallow: true });
   return folders.flatMap((folder) => outputLayout.jobOf(folder) ?? []);
 }

@@ -1,6 +1,6 @@
 import { isPublished, type JobRecord } from "../job/record.ts";
 import type { ObjectStore } from "../ports.ts";
-import { isFlagged, type ListedBucket, listBuckets, listedParts, listJobs, readManifest } from "./bucket-listing.ts";
+import { isFlagged, jobsIn, type ListedBucket, listBuckets, listedParts, readManifest } from "./bucket-listing.ts";
 import { CHANNELS, outputLayout } from "./layout.ts";
 
 export interface CleanOptions {
@@ -28,7 +28,7 @@ export async function cleanOutput(store: ObjectStore, output: string, options: C
   const report: CleanReport = { removed: [], kept: [] };
   for (const channel of CHANNELS) {
     const folder = outputLayout.channel(output, channel);
-    for (const job of await listJobs(store, folder)) {
+    for (const job of await jobsIn(store, folder)) {
       for await (const { bucket, reasonToKeep } of judge(store, folder, job, await options.findJob(job))) {
         const { location } = bucket;
         const parts = listedParts(bucket);

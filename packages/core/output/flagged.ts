@@ -1,7 +1,7 @@
 import { mapConcurrently } from "../concurrency.ts";
 import { InvalidInput } from "../errors.ts";
 import type { ObjectStore } from "../ports.ts";
-import { isFlagged, listBuckets, listJobs, readManifest } from "./bucket-listing.ts";
+import { isFlagged, jobsIn, listBuckets, readManifest } from "./bucket-listing.ts";
 import type { Cursor } from "./cursor.ts";
 import { type BucketRef, outputLayout } from "./layout.ts";
 import { chooseLineage, type Writer } from "./lineages.ts";
@@ -29,7 +29,7 @@ export class FlaggedBuckets {
 
   /** Every job that has flagged a bucket here, by its first checkpoint. What is learnt once is not asked again. */
   async writers(): Promise<Writer[]> {
-    const strangers = (await listJobs(this.store, this.output)).filter((job) => !this.known.has(job));
+    const strangers = (await jobsIn(this.store, this.output)).filter((job) => !this.known.has(job));
     await mapConcurrently(strangers, CONCURRENT_READS, async (job) => {
       const [first] = await this.flaggedOf(job, -1, 1);
       if (first) this.known.set(job, await readManifest(this.store, this.output, first));

@@ -1,4 +1,4 @@
-import { child, nameOf } from "../storage/location.ts";
+import { child, nameOf, padded } from "../storage/location.ts";
 
 /** An output has its results at its root, and two side outputs of the same layout below it. */
 export const CHANNELS = ["results", "late", "rejected"] as const;
@@ -9,10 +9,6 @@ export type BucketRef = {
   readonly job: string;
   readonly checkpoint: number;
 };
-
-function padded(checkpoint: number): string {
-  return String(checkpoint).padStart(10, "0");
-}
 
 /** Every path under an output is built and parsed here. */
 export const outputLayout = {

@@ -1,14 +1,12 @@
 import { messageOf } from "../errors.ts";
-import type { JobGraph } from "../job/graph.ts";
 import type { JobRecord } from "../job/record.ts";
-import type { ItemKey, Ports } from "../ports.ts";
 import { sha256 } from "../storage/checksum.ts";
-import { FORMAT_VERSION, requireKnownFormat } from "../storage/format.ts";
-import { keys } from "../storage/layout.ts";
+import { keys } from "../storage/table-layout.ts";
 import { type BucketInfo, describeBucket } from "./bucket.ts";
 import { isFlagged } from "./bucket-listing.ts";
-import { type Cursor, parseCursor } from "./cursor.ts";
 import { FlaggedBuckets } from "./flagged.ts";
+import type { CommitPorts } from "./hook-cursor.ts";
+import { HookCursor } from "./hook-cursor.ts";
 import type { Manifest } from "./manifest.ts";
 
 export interface CommitEvent extends BucketInfo {
@@ -27,19 +25,6 @@ export interface Turn {
   readonly deadline?: number | undefined;
   readonly signal?: AbortSignal | undefined;
 }
-
-type CommitPorts = Pick<Ports, "store" | "table" | "clock" | "random">;
-
-/** One table item for each lineage and output, so that an upgrade goes on where the old job's calls stopped. */
-type Progress = {
-  readonly format: number;
-  readonly version: number;
-  readonly writer: string;
-  readonly cursor?: string | undefined;
-  /** No bucket up to this id is left to deliver. */
-  readonly doneThrough: number;
-  readonly leasedUntil: number;
-};
 
 /** How many ids are asked for by name, in case the listing has not shown the newest bucket. */
 const MAX_UNLISTED_CHECKS = 100;
@@ -67,16 +52,6 @@ export async function deliverCommits(
   return true;
 }
 
-/** Warnings for a job that is bound for AWS, where no job's own code runs outside its tasks. */
-export function uncalledOnAws({ nodes }: JobGraph): string[] {
-  return nodes
-    .filter((node) => node.onCommit)
-    .map(
-      ({ output }) =>
-        `on AWS the onCommit function for ${output} is not called. Name a Lambda in the stack's onCommit.`,
-    );
-}
-
 /** The id of the lineage's newest bucket, in any output, that has its flag and its entry in the index. */
 export function publishedId({ lastFlagged, origin, inherited }: JobRecord): number {
   if (inherited !== undefined) return 0;
@@ -84,19 +59,19 @@ export function publishedId({ lastFlagged, origin, inherited }: JobRecord): numb
 }
 
 async function deliverLineage(ports: CommitPorts, job: JobRecord, hook: CommitHook, turn: Turn): Promise<boolean> {
-  const ledger = await Ledger.open(ports, keys.onCommit(job.lineage, sha256(hook.output)));
-  if (ledger.progress.doneThrough >= publishedId(job)) return true;
+  const passed = await HookCursor.open(ports, keys.onCommit(job.lineage, sha256(hook.output)));
+  if (passed.progress.doneThrough >= publishedId(job)) return true;
   const { deadline } = turn;
-  if (deadline === undefined) return deliverNew(ports, job, hook, ledger, () => !turn.signal?.aborted);
+  if (deadline === undefined) return deliverNew(ports, job, hook, passed, () => !turn.signal?.aborted);
 
   const now = ports.clock.now();
-  if (ledger.progress.leasedUntil > now || !(await ledger.write({ leasedUntil: deadline }))) return false;
+  if (passed.progress.leasedUntil > now || !(await passed.write({ leasedUntil: deadline }))) return false;
   try {
     // A call that began later might still run when the lease ends, beside the next turn's calls.
     const lastStart = now + (deadline - now) / 2;
-    return await deliverNew(ports, job, hook, ledger, () => !turn.signal?.aborted && ports.clock.now() < lastStart);
+    return await deliverNew(ports, job, hook, passed, () => !turn.signal?.aborted && ports.clock.now() < lastStart);
   } finally {
-    await ledger.write({ leasedUntil: 0 });
+    await passed.write({ leasedUntil: 0 });
   }
 }
 
@@ -104,32 +79,32 @@ async function deliverNew(
   ports: CommitPorts,
   job: JobRecord,
   hook: CommitHook,
-  ledger: Ledger,
+  passed: HookCursor,
   mayGoOn: () => boolean,
 ): Promise<boolean> {
   const through = publishedId(job);
   const onGap = (description: string): void => {
     // A hook that is added to an old output starts with what is still there.
-    if (ledger.cursor) throw new Error(`${description}. onCommit has not had it, and waits until it is restored.`);
+    if (passed.cursor) throw new Error(`${description}. onCommit has not had it, and waits until it is restored.`);
   };
   const flagged = new FlaggedBuckets(ports.store, hook.output, { job: job.lineage, onGap });
   for (;;) {
-    const page = (await flagged.after(ledger.cursor)).filter(({ checkpoint }) => checkpoint <= through);
+    const page = (await flagged.after(passed.cursor)).filter(({ checkpoint }) => checkpoint <= through);
     if (page.length === 0) break;
     for (const manifest of page) {
       if (!mayGoOn()) return false;
       const { cursor } = await callHook(hook, manifest);
-      if (!(await ledger.write({ cursor, doneThrough: manifest.checkpoint }))) return false;
+      if (!(await passed.write({ cursor, doneThrough: manifest.checkpoint }))) return false;
     }
-    if (ledger.progress.doneThrough === through) return true;
+    if (passed.progress.doneThrough === through) return true;
   }
-  const oldestChecked = Math.max(ledger.progress.doneThrough + 1, through - MAX_UNLISTED_CHECKS);
+  const oldestChecked = Math.max(passed.progress.doneThrough + 1, through - MAX_UNLISTED_CHECKS);
   const inherited = job.origin?.lastBuckets.find(({ folder }) => folder === hook.output)?.bucket;
   for (let checkpoint = through; checkpoint >= oldestChecked; checkpoint--) {
     const ref = inherited?.checkpoint === checkpoint ? inherited : { job: job.id, checkpoint };
     if (await isFlagged(ports.store, hook.output, ref)) return false;
   }
-  return ledger.write({ doneThrough: through });
+  return passed.write({ doneThrough: through });
 }
 
 async function callHook(hook: CommitHook, manifest: Manifest): Promise<BucketInfo> {
@@ -140,35 +115,4 @@ async function callHook(hook: CommitHook, manifest: Manifest): Promise<BucketInf
     throw new Error(`onCommit failed for ${bucket.location}, and will be called again: ${messageOf(cause)}`, { cause });
   }
   return bucket;
-}
-
-class Ledger {
-  private constructor(
-    private readonly ports: CommitPorts,
-    private readonly key: ItemKey,
-    public progress: Progress,
-  ) {}
-
-  static async open(ports: CommitPorts, key: ItemKey): Promise<Ledger> {
-    const stored = (await ports.table.get(key)) as Progress | undefined;
-    requireKnownFormat("the cursor of onCommit", stored?.format);
-    const empty = { format: FORMAT_VERSION, version: 0, writer: "", doneThrough: 0, leasedUntil: 0 };
-    return new Ledger(ports, key, stored ?? empty);
-  }
-
-  get cursor(): Cursor | undefined {
-    return this.progress.cursor === undefined ? undefined : parseCursor(this.progress.cursor);
-  }
-
-  /** False if another caller has written since, and so has taken over. */
-  async write(changes: Partial<Progress>): Promise<boolean> {
-    const { table, random } = this.ports;
-    const { version } = this.progress;
-    const next = { ...this.progress, ...changes, version: version + 1, writer: random.token() };
-    const written =
-      (await table.put(this.key, next, version === 0 ? "absent" : { version })) ||
-      (await table.get(this.key))?.writer === next.writer;
-    if (written) this.progress = next;
-    return written;
-  }
 }

@@ -1,6 +1,6 @@
 import type { Ports } from "../ports.ts";
 import { type BucketInfo, describeBucket, partsOf } from "./bucket.ts";
-import { listBuckets, listedParts, listJobs } from "./bucket-listing.ts";
+import { jobsIn, listBuckets, listedParts } from "./bucket-listing.ts";
 import type { Cursor } from "./cursor.ts";
 import { FlaggedBuckets, type FlaggedOptions, inOrder } from "./flagged.ts";
 import type { BucketRef } from "./layout.ts";
@@ -109,7 +109,7 @@ class Reading {
     const isChosen = (job: string): boolean =>
       wanted === undefined || isIdOf(job, wanted) || writers.some((w) => w.job === job && w.lineage === lineage);
     const unflagged: Unflagged[] = [];
-    for (const job of (await listJobs(store, this.output)).filter(isChosen)) {
+    for (const job of (await jobsIn(store, this.output)).filter(isChosen)) {
       for await (const bucket of listBuckets(store, this.output, job, this.cursor?.checkpoint)) {
         if (bucket.flagged) continue;
         const parts = listedParts(bucket).map(({ location }) => ({ location }));

@@ -1,16 +1,17 @@
-import { CheckpointUnreadable, NotFound, WrongState } from "../errors.ts";
+import { CheckpointUnreadable, NotFound, WrongState, whenConvenient } from "../errors.ts";
 import { change, type Decision, withStatus } from "../job/decision.ts";
-import { followUp, whenConvenient } from "../job/follow-up.ts";
+import { followUp } from "../job/follow-up.ts";
 import type { AuditEntry } from "../job/history.ts";
 import { newExecution } from "../job/lifecycle.ts";
 import type { JobRecord, SnapshotHandle } from "../job/record.ts";
 import { readJob, updateJob } from "../job/store.ts";
 import { CHANNELS, outputLayout } from "../output/layout.ts";
 import type { Ports } from "../ports.ts";
-import { openSnapshot, verifySnapshot } from "../snapshot/read.ts";
-import { keys } from "../storage/layout.ts";
+import { verifySnapshot } from "../snapshot/files.ts";
+import { openSnapshot } from "../snapshot/read.ts";
 import { listAll } from "../storage/listing.ts";
 import { parentOf } from "../storage/location.ts";
+import { keys } from "../storage/table-layout.ts";
 
 export interface DiscardPlan {
   readonly checkpoint: number;

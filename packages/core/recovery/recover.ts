@@ -1,12 +1,13 @@
 import { initializeLocations } from "../checkpoint/locations.ts";
 import { sweepWork } from "../checkpoint/sweep.ts";
-import { CheckpointUnreadable, InvalidInput, Unrecoverable } from "../errors.ts";
-import { followUp, whenConvenient } from "../job/follow-up.ts";
+import { CheckpointUnreadable, InvalidInput, Unrecoverable, whenConvenient } from "../errors.ts";
+import { followUp } from "../job/follow-up.ts";
 import { beginAttempt, failJob } from "../job/lifecycle.ts";
 import { isCurrent, type JobRecord, recoveryPoint } from "../job/record.ts";
 import { readJob, updateJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
-import { openSnapshot, type Snapshot, verifySnapshot } from "../snapshot/read.ts";
+import { verifySnapshot } from "../snapshot/files.ts";
+import { openSnapshot, type Snapshot } from "../snapshot/read.ts";
 import type { Round, RoundWithTasks } from "../workflow/round.ts";
 import { rejoinLineage } from "./lineage.ts";
 import { adoptOrigin } from "./origin.ts";

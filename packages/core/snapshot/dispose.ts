@@ -1,9 +1,12 @@
 import { CheckpointUnreadable, InvalidInput, NotFound, PortError, WrongState } from "../errors.ts";
-import { isOnTrial, isTerminal, type JobRecord, recoveryPoint } from "../job/record.ts";
+import { isTerminal, type JobRecord, recoveryPoint } from "../job/record.ts";
 import { listJobs } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
-import { anchored, keys, layout, partitions } from "../storage/layout.ts";
-import { deleteSnapshot, findSnapshot, type Snapshot } from "./read.ts";
+import { anchored, layout } from "../storage/layout.ts";
+import { keys, partitions } from "../storage/table-layout.ts";
+import { isOnTrial } from "../upgrade/trial.ts";
+import { deleteSnapshot } from "./files.ts";
+import { findSnapshot, type Snapshot } from "./read.ts";
 
 const RESULTS_KEPT = 100;
 

@@ -1,6 +1,6 @@
 import { CheckpointUnreadable } from "../errors.ts";
 import type { StateDescriptor } from "../job/graph.ts";
-import type { Totals } from "../job/record.ts";
+import type { Totals } from "../job/totals.ts";
 import { type JsonObject, toBytes, toText } from "../json.ts";
 import type { BucketRef, Channel } from "../output/layout.ts";
 import type { Part } from "../output/manifest.ts";
@@ -92,4 +92,10 @@ function namesStayInside({ outputs, subtasks = [] }: Commit & Partial<Metadata>)
     buckets.every(({ checkpoint }) => Number.isInteger(checkpoint)) &&
     files.every(({ name }) => /^\w[\w.-]*$/.test(name))
   );
+}
+
+/** The newest bucket in a folder once all that `output` covers is flagged. */
+export function lastBucketOf(jobId: string, { previous, buckets }: OutputSnapshot): BucketRef | null {
+  const checkpoint = buckets.at(-1)?.checkpoint ?? 0;
+  return checkpoint > (previous?.checkpoint ?? 0) ? { job: jobId, checkpoint } : previous;
 }

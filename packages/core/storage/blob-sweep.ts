@@ -1,12 +1,13 @@
 import { mapConcurrently } from "../concurrency.ts";
 import { PortError } from "../errors.ts";
 import { indexedLogs } from "../job/logs.ts";
-import type { Submission } from "../job/record.ts";
 import { listJobs } from "../job/store.ts";
+import { blobsOf } from "../job/submission.ts";
 import type { ObjectInfo, Ports } from "../ports.ts";
-import { keys, layout, partitions, prefixes } from "./layout.ts";
+import { layout } from "./layout.ts";
 import { listAll } from "./listing.ts";
 import { nameOf, parentOf } from "./location.ts";
+import { keys, partitions, prefixes } from "./table-layout.ts";
 
 // A submitter writes a lease and then reads the sweep's list; the sweep writes its list and then reads the leases.
 // So at least one sees the other, and a blob that a submitter found to be there stays there.
@@ -24,10 +25,6 @@ const DEAD_AFTER_MS = 120_000;
 const MAX_DOOMED = 500;
 const WAIT_STEP_MS = 250;
 const MAX_WAIT_STEPS = 20;
-
-export function blobsOf({ runtime, bundle, config, graph, graphFile, ship }: Submission): string[] {
-  return [runtime, bundle, config, ...(graphFile === undefined ? [graph] : []), ...ship.map((file) => file.blob)];
-}
 
 /** Keeps these blobs from the sweep for an hour. Only after it may a submitter trust that a blob is there. */
 export async function leaseBlobs({ table, clock, random }: SweepPorts, blobs: readonly string[]): Promise<void> {

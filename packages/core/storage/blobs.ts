@@ -1,6 +1,6 @@
 import { InvalidInput } from "../errors.ts";
 import type { JobGraph } from "../job/graph.ts";
-import type { Submission } from "../job/record.ts";
+import type { Submission } from "../job/submission.ts";
 import { toText } from "../json.ts";
 import type { Ports } from "../ports.ts";
 import { sha256 } from "./checksum.ts";

@@ -1,11 +1,6 @@
-import type { ItemKey } from "../ports.ts";
 import { below, child, isS3, parentOf } from "./location.ts";
 
-// Every path and table key that Belayer owns is built and parsed here. Outputs have `output/layout.ts`.
-
-function padded(number: number): string {
-  return String(number).padStart(10, "0");
-}
+// Every path that Belayer owns is built and parsed here. Outputs have `output/layout.ts`.
 
 /** Paths under the root are stored relative to it, so that a data folder can be moved. */
 export function portable(root: string, location: string): string {
@@ -73,57 +68,3 @@ export const parsePath = {
     return match ? { attempt: Number(match[1]), checkpoint: match[2] ? Number(match[2]) : undefined } : undefined;
   },
 };
-
-/** History is a ring: an entry takes the slot of an old one, so it needs no sweep and cannot grow. */
-const CHECKPOINT_HISTORY = 100;
-const FAILURE_HISTORY = 20;
-
-export const partitions = {
-  jobs: "jobs",
-  job: (jobId: string): string => `job#${jobId}`,
-  /** Claims and acknowledgements: what tasks write while they run. */
-  work: (jobId: string): string => `work#${jobId}`,
-  history: (jobId: string): string => `history#${jobId}`,
-  logs: (jobId: string): string => `logs#${jobId}`,
-  blobs: "blobs",
-  disposals: "disposals",
-};
-
-export const prefixes = {
-  acks: (checkpoint: number): string => `ack#${padded(checkpoint)}#`,
-  checkpoints: "checkpoint#",
-  failures: "failure#",
-  results: "result#",
-  progress: "progress#",
-  audit: "audit#",
-  leases: "lease#",
-  usage: "usage#",
-};
-
-export const keys = {
-  blobSweep: { partition: partitions.blobs, sort: "sweep" },
-  lease: (token: string): ItemKey => ({ partition: partitions.blobs, sort: `${prefixes.leases}${token}` }),
-  disposal: (requestId: string): ItemKey => ({ partition: partitions.disposals, sort: requestId }),
-  log: (jobId: string, number: number): ItemKey => ({ partition: partitions.logs(jobId), sort: padded(number) }),
-  listed: (jobId: string): ItemKey => ({ partition: partitions.jobs, sort: jobId }),
-  job: (jobId: string): ItemKey => ({ partition: partitions.job(jobId), sort: "record" }),
-  claim: (jobId: string, attempt: number, subtask: number): ItemKey => ({
-    partition: partitions.work(jobId),
-    sort: `claim#${padded(attempt)}#${subtask}`,
-  }),
-  ack: (jobId: string, checkpoint: number, subtask: number): ItemKey => ({
-    partition: partitions.work(jobId),
-    sort: `${prefixes.acks(checkpoint)}${subtask}`,
-  }),
-  checkpoint: (jobId: string, id: number): ItemKey => inHistory(jobId, prefixes.checkpoints, id % CHECKPOINT_HISTORY),
-  failure: (jobId: string, count: number): ItemKey => inHistory(jobId, prefixes.failures, count % FAILURE_HISTORY),
-  result: (jobId: string, requestId: string): ItemKey => inHistory(jobId, prefixes.results, requestId),
-  progress: (jobId: string, subtask: number): ItemKey => inHistory(jobId, prefixes.progress, subtask),
-  onCommit: (lineage: string, outputDigest: string): ItemKey => inHistory(lineage, "on-commit#", outputDigest),
-  usage: (jobId: string, account: string): ItemKey => inHistory(jobId, prefixes.usage, account),
-  audit: (jobId: string, checkpoint: number): ItemKey => inHistory(jobId, prefixes.audit, padded(checkpoint)),
-};
-
-function inHistory(jobId: string, prefix: string, name: string | number): ItemKey {
-  return { partition: partitions.history(jobId), sort: `${prefix}${name}` };
-}

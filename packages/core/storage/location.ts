@@ -50,3 +50,8 @@ export function below(folder: string, location: string): string | undefined {
   const prefix = child(folder, "");
   return location.startsWith(prefix) ? location.slice(prefix.length) : undefined;
 }
+
+/** A number in a name, written so that the names sort as the numbers do. */
+export function padded(number: number): string {
+  return String(number).padStart(10, "0");
+}

@@ -1,11 +1,12 @@
 import { NotFound, WrongState } from "../errors.ts";
 import { followUp } from "../job/follow-up.ts";
 import { endJob } from "../job/lifecycle.ts";
-import { failedTrial, isEndingOrEnded, isOnTrial, type JobRecord } from "../job/record.ts";
+import { isEndingOrEnded, type JobRecord } from "../job/record.ts";
 import { findRequest, requestOperation } from "../job/requests.ts";
 import { readJob, updateJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
 import { abandon, handOff } from "./handoff.ts";
+import { failedTrial, isOnTrial } from "./trial.ts";
 
 export interface UpgradeView {
   readonly from: string;

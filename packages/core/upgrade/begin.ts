@@ -1,14 +1,16 @@
 import { WrongState } from "../errors.ts";
 import { change } from "../job/decision.ts";
 import { operatorsOf } from "../job/graph.ts";
-import { failedTrial, isTerminal, type JobRecord, recoveryPoint, type Submission } from "../job/record.ts";
+import { isTerminal, type JobRecord, recoveryPoint } from "../job/record.ts";
 import { readJob, updateJob } from "../job/store.ts";
+import { isSameCode } from "../job/submission.ts";
 import { type JobSpec, requireRunnable } from "../job/submit.ts";
 import type { Ports } from "../ports.ts";
 import { requireCompatible } from "../snapshot/compatibility.ts";
 import { readGraph } from "../storage/blobs.ts";
 import { advanceUpgrade, type UpgradeView } from "./advance.ts";
 import { handOff, movePhase } from "./handoff.ts";
+import { failedTrial } from "./trial.ts";
 
 /**
  * Begins to replace a job with one that runs `spec`: checks that the state fits, and then asks for a stop with a
@@ -58,12 +60,6 @@ async function join(ports: Ports, job: JobRecord, spec: JobSpec): Promise<Upgrad
   const earlier = job.replaces && (await advanceUpgrade(ports, job.replaces.id));
   if (earlier?.to === job.id && earlier.state !== "upgraded") return earlier;
   return { from: job.id, to: job.id, state: "upgraded", snapshot: null, cause: null, trialUntil: null };
-}
-
-export function isSameCode(a: Submission, b: Submission): boolean {
-  const partsOf = ({ runtime, bundle, config, graph, ship }: Submission): string =>
-    JSON.stringify([runtime, bundle, config, graph, ship.map(({ name, blob }) => [name, blob]).sort()]);
-  return partsOf(a) === partsOf(b);
 }
 
 /** The old graph says what its savepoint will hold, so nothing has to stop for this. */

@@ -1,12 +1,14 @@
 import { InvalidInput, Unrecoverable } from "../errors.ts";
 import { change } from "../job/decision.ts";
-import { failedTrial, isTerminal, type JobRecord, recoveryPoint, type Upgrade } from "../job/record.ts";
+import { isTerminal, type JobRecord, recoveryPoint, type Upgrade } from "../job/record.ts";
 import { findRequest } from "../job/requests.ts";
+import { resumeJob } from "../job/resume.ts";
 import { setSchedule } from "../job/schedule.ts";
 import { readJob, updateJob } from "../job/store.ts";
-import { resumeJob, submitJob } from "../job/submit.ts";
+import { submitJob } from "../job/submit.ts";
 import type { Ports } from "../ports.ts";
 import { anchored } from "../storage/layout.ts";
+import { failedTrial } from "./trial.ts";
 
 /** A trial ends with the first output. For a job that has none, going back later would repeat too much work. */
 const TRIAL_MS = 3_600_000;

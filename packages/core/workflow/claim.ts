@@ -1,7 +1,7 @@
 import { isCurrent, type JobRecord } from "../job/record.ts";
 import { readJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
-import { keys } from "../storage/layout.ts";
+import { keys } from "../storage/table-layout.ts";
 import type { TaskRef } from "./round.ts";
 
 /** Returns the job if this invocation is the one that runs the subtask. A duplicate, or a late one, gets nothing. */

@@ -1,5 +1,6 @@
+import { whenConvenient } from "../errors.ts";
 import { change, type Decision } from "../job/decision.ts";
-import { followUp, whenConvenient } from "../job/follow-up.ts";
+import { followUp } from "../job/follow-up.ts";
 import { failAttempt, failJob, newExecution } from "../job/lifecycle.ts";
 import { type Failure, isCurrent } from "../job/record.ts";
 import { readJob, updateJob } from "../job/store.ts";

@@ -1,4 +1,4 @@
-import type { ClientOptions } from "../../aws/client.ts";
+import type { AwsOptions } from "../../aws/client.ts";
 import type { ObjectStore, Streams, Table } from "../../core/ports.ts";
 import { isS3 } from "../../core/storage/location.ts";
 import { diskStore } from "./disk-store.ts";
@@ -7,7 +7,7 @@ import { systemClock } from "./system.ts";
 // The AWS SDK takes longer to load than a small job takes to run, so it is imported only when a job needs it.
 
 /** Paths go to the disk, and `s3://` locations to S3. */
-export function routingStore(options: ClientOptions = {}): ObjectStore {
+export function routingStore(options: AwsOptions = {}): ObjectStore {
   const disk = diskStore();
   const s3 = once(async () => {
     const { s3Client, s3Store } = await import("../../aws/s3.ts");
@@ -42,7 +42,7 @@ export function lazyDynamoTable(name: string): Table {
   };
 }
 
-export function lazyStreams(options: ClientOptions = {}): Streams {
+export function lazyStreams(options: AwsOptions = {}): Streams {
   const kinesis = once(async () => {
     const { kinesisClient, kinesisStreams } = await import("../../aws/kinesis.ts");
     return kinesisStreams(kinesisClient(options), systemClock);

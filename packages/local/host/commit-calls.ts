@@ -5,7 +5,7 @@ import { publishedId } from "../../core/output/on-commit.ts";
 import { readGraph } from "../../core/storage/blobs.ts";
 import { builtFile } from "../installation.ts";
 import { openStorage, type Storage, type StorageSpec } from "./storage.ts";
-import type { ThreadMessage } from "./threads.ts";
+import type { ThreadMessage } from "./thread-outcome.ts";
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 60_000;

@@ -1,9 +1,10 @@
 import { WrongState } from "../../core/errors.ts";
-import { isTerminal, type JobRecord, owesHandoff } from "../../core/job/record.ts";
+import { isTerminal, type JobRecord } from "../../core/job/record.ts";
+import { resumeJob } from "../../core/job/resume.ts";
 import { listJobs } from "../../core/job/store.ts";
-import { resumeJob } from "../../core/job/submit.ts";
-import { modeOf } from "../../core/job/view.ts";
+import { modeOf } from "../../core/job/submission.ts";
 import { publishedId } from "../../core/output/on-commit.ts";
+import { owesHandoff } from "../../core/upgrade/trial.ts";
 import { CommitCalls } from "./commit-calls.ts";
 import { type Host, startHost } from "./host.ts";
 import { tryLock } from "./lock.ts";

@@ -1,7 +1,7 @@
 import { parentPort } from "node:worker_threads";
 import { messageOf } from "../../core/errors.ts";
 import type { JobCode } from "../../runtime/task/ports.ts";
-import type { ThreadMessage } from "./threads.ts";
+import type { ThreadMessage } from "./thread-outcome.ts";
 
 // What every thread that runs a job's code says to its host.
 

@@ -3,15 +3,10 @@ import { isCurrent } from "../../core/job/record.ts";
 import { findJob } from "../../core/job/store.ts";
 import type { Ports } from "../../core/ports.ts";
 import type { TaskRef } from "../../core/workflow/round.ts";
-import { hasCode } from "../adapters/disk-errors.ts";
 import { builtFile } from "../installation.ts";
 import type { StorageSpec } from "./storage.ts";
 import type { TaskRunner } from "./task-runner.ts";
-
-export type ThreadMessage =
-  | { readonly kind: "output"; readonly chunk: string | Uint8Array }
-  | { readonly kind: "returned" }
-  | { readonly kind: "failed"; readonly name: string; readonly message: string };
+import { named, outcomeOf } from "./thread-outcome.ts";
 
 export interface TaskThreads extends TaskRunner {
   /** Starts threads ahead of their tasks, until this many are waiting. */
@@ -67,27 +62,6 @@ export function taskThreads(
   };
 }
 
-/** Deaths have the names that Lambda gives them. */
-export function outcomeOf(
-  worker: Worker,
-  onOutput: (chunk: string | Uint8Array) => void,
-  memoryKnob = "the heap with NODE_OPTIONS=--max-old-space-size=MEGABYTES",
-): Promise<Error | undefined> {
-  return new Promise((resolve) => {
-    worker.on("message", (message: ThreadMessage) => {
-      if (message.kind === "output") onOutput(message.chunk);
-      else if (message.kind === "failed") resolve(named(message.name, message.message));
-      else if (message.kind === "returned") resolve(undefined);
-    });
-    worker.on("error", (error: Error) => {
-      const advice = `Raise the parallelism, or ${memoryKnob}.`;
-      const outOfMemory = hasCode(error, "ERR_WORKER_OUT_OF_MEMORY");
-      resolve(outOfMemory ? named("Runtime.OutOfMemory", `it ran out of memory. ${advice}`) : error);
-    });
-    worker.on("exit", (code) => resolve(named("Runtime.ExitError", `the job's code called process.exit(${code})`)));
-  });
-}
-
 async function untilUnwanted({ jobId, attempt }: TaskRef, ports: Ports, signal: AbortSignal): Promise<Error> {
   const { clock } = ports;
   const isFenced = (): Promise<boolean> =>
@@ -99,8 +73,4 @@ async function untilUnwanted({ jobId, attempt }: TaskRef, ports: Ports, signal: 
   while (!signal.aborted && !(await isFenced()));
   await clock.sleep(FENCED_GRACE_MS, signal);
   return named("Sandbox.Timedout", "it went on after its attempt had ended, and was stopped");
-}
-
-function named(name: string, message: string): Error {
-  return Object.assign(new Error(message), { name });
 }

@@ -4,7 +4,7 @@ import type { Settings } from "../../core/config/settings.ts";
 import { InvalidInput } from "../../core/errors.ts";
 import { type ConfigBlob, encodeConfigBlob } from "../../core/job/config-blob.ts";
 import type { JobGraph } from "../../core/job/graph.ts";
-import type { Submission } from "../../core/job/record.ts";
+import type { Submission } from "../../core/job/submission.ts";
 import { toBytes } from "../../core/json.ts";
 import { sha256 } from "../../core/storage/checksum.ts";
 import { layout } from "../../core/storage/layout.ts";

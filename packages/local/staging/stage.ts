@@ -1,7 +1,8 @@
 import { mapConcurrently } from "../../core/concurrency.ts";
-import { whenConvenient } from "../../core/job/follow-up.ts";
+import { whenConvenient } from "../../core/errors.ts";
+import { blobsOf } from "../../core/job/submission.ts";
 import type { Ports } from "../../core/ports.ts";
-import { blobsOf, leaseBlobs, sweepBlobs } from "../../core/storage/blob-sweep.ts";
+import { leaseBlobs, sweepBlobs } from "../../core/storage/blob-sweep.ts";
 import { anchored, layout } from "../../core/storage/layout.ts";
 import type { PreparedJob } from "./prepare.ts";
 

@@ -7,7 +7,7 @@ import { decodeValue, encodeValue } from "../values.ts";
 // One object carries what a sender has for all receivers, so a barrier costs it one PUT at any parallelism:
 // the header's length (u32), the header, then a section for each receiver and stage. It never outlives its attempt.
 
-export interface Batch<Marker> {
+export interface SentBatch<Marker> {
   /** By stage. */
   readonly watermarks: readonly number[];
   /** By stage, for one receiver. */
@@ -15,7 +15,7 @@ export interface Batch<Marker> {
   readonly marker: Marker | undefined;
 }
 
-interface Header<Marker> extends Omit<Batch<Marker>, "sections"> {
+interface Header<Marker> extends Omit<SentBatch<Marker>, "sections"> {
   /** By receiver: where its sections start after the header, their CRC-32, and each one's length. */
   readonly shares: readonly { readonly offset: number; readonly crc32: number; readonly lengths: readonly number[] }[];
 }
@@ -25,7 +25,7 @@ const FIRST_READ_BYTES = 256 << 10;
 
 /** `sections` is by receiver, and then by stage. */
 export function encodeBatch<Marker>(
-  batch: Omit<Batch<Marker>, "sections">,
+  batch: Omit<SentBatch<Marker>, "sections">,
   sections: readonly (readonly string[])[],
 ): Uint8Array {
   const chunks = sections.map((share) => share.map((section) => Buffer.from(section)));
@@ -50,7 +50,7 @@ export async function readBatch<Marker>(
   store: ObjectStore,
   location: string,
   receiver: number,
-): Promise<Batch<Marker> | undefined> {
+): Promise<SentBatch<Marker> | undefined> {
   const first = await store.get(location, { offset: 0, length: FIRST_READ_BYTES });
   if (!first) return undefined;
   const read = async (offset: number, length: number): Promise<Uint8Array> => {

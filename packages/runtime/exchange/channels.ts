@@ -2,14 +2,14 @@ import { layout } from "../../core/storage/layout.ts";
 import { Bell } from "../bell.ts";
 import { withRetries } from "../retry.ts";
 import type { Attempt } from "../task/attempt.ts";
-import { type Batch, readBatch } from "./batch.ts";
+import { readBatch, type SentBatch } from "./batch.ts";
 
 /** Bounds the memory that batches take, in both directions. What does not fit waits in the store. */
 const MAX_QUEUED = 4;
 
 /** Fetches one other subtask's batches, in order, in the background. */
 export class Inbox<Marker> {
-  private readonly queue: Batch<Marker>[] = [];
+  private readonly queue: SentBatch<Marker>[] = [];
   private readonly bell: Bell;
   private waitMs: number;
 
@@ -23,7 +23,7 @@ export class Inbox<Marker> {
     attempt.inBackground(this.fetch());
   }
 
-  take(): Batch<Marker> | undefined {
+  take(): SentBatch<Marker> | undefined {
     if (this.queue.length === MAX_QUEUED) this.bell.ring();
     return this.queue.shift();
   }

@@ -5,7 +5,7 @@ const DELIMITERS = [",", "\t", ";", "|"];
 const SAMPLE_ROWS = 60;
 const MAX_TITLE_ROWS = 30;
 
-export interface Table {
+export interface CsvShape {
   readonly delimiter: string;
   /** Where the header row starts and ends, in bytes. */
   readonly header: readonly [start: number, end: number];
@@ -23,9 +23,9 @@ interface Row {
 }
 
 /** Finds the delimiter under which the first rows agree best, and the header among them. Undefined with no row. */
-export function findTable(sample: Buffer, ending: Ending): Table | undefined {
+export function findCsvShape(sample: Buffer, ending: Ending): CsvShape | undefined {
   const declared = /^(?:\xef\xbb\xbf)?"?sep=([^"\r\n])"?\r?\n/i.exec(sample.toString("latin1", 0, 16))?.[1];
-  let best: { table: Table; score: number } | undefined;
+  let best: { table: CsvShape; score: number } | undefined;
   for (const delimiter of declared === undefined ? DELIMITERS : [declared]) {
     const rows = rowsOf(sample, ending, delimiter).slice(declared === undefined ? 0 : 1);
     const at = Math.max(

@@ -1,7 +1,7 @@
 import type { Format } from "../sources/connector.ts";
 import { UnreadableContent } from "./bytes.ts";
 import { BOM, type Ending } from "./chunk.ts";
-import { findTable } from "./csv-header.ts";
+import { findCsvShape } from "./csv-header.ts";
 import type { WideEncoding } from "./encoding.ts";
 import { JsonScan } from "./json-scan.ts";
 
@@ -47,7 +47,7 @@ export function syntaxOf(sample: Buffer, ending: Ending, hints: Hints): Syntax |
   }
   // One line cannot show whether it is a header.
   if (format === undefined && ending === "paused" && !/\n[^\n]*\n/.test(view)) return undefined;
-  const table = findTable(sample, ending);
+  const table = findCsvShape(sample, ending);
   if (table?.headless && format === "csv") {
     throw new UnreadableContent(
       'its first row is data, not a header (to read bare rows, use format "lines" with parse)',

@@ -1,4 +1,4 @@
-import type { Origin } from "../sources/connector.ts";
+import type { Provenance } from "../sources/connector.ts";
 
 /** What came with a record from its source. It is valid only during the call that it is passed to. */
 export interface Cause {
@@ -8,7 +8,7 @@ export interface Cause {
   readonly watermark: number;
   /** The side outputs that have it already, if it was late for several operators. */
   lateIn: Set<unknown> | undefined;
-  origin(): Origin | undefined;
+  origin(): Provenance | undefined;
   /** The source's record as a line of JSON. */
   asRead(): string | undefined;
   /** As it stood in the input. */
@@ -21,7 +21,7 @@ export type Push = (record: unknown, cause: Cause) => void;
 export interface Detail {
   readonly watermark?: number;
   readonly asRead?: string;
-  readonly origin?: Origin;
+  readonly origin?: Provenance;
 }
 
 /** A cause that outlives its batch, or one that a window or a timer made. */
@@ -36,7 +36,7 @@ export class KeptCause implements Cause {
     this.watermark = detail?.watermark ?? Number.NEGATIVE_INFINITY;
   }
 
-  origin(): Origin | undefined {
+  origin(): Provenance | undefined {
     return this.detail?.origin;
   }
 

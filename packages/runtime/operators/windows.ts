@@ -1,6 +1,4 @@
-import { calendarBounds } from "../../sdk/calendar.ts";
 import type { Key } from "../../sdk/stream.ts";
-import type { Windows } from "../../sdk/windows.ts";
 import type { WindowStep } from "../plan/plan.ts";
 import type { OperatorState, StateBackend } from "../state/backend.ts";
 import { hashOf } from "../state/key-groups.ts";
@@ -9,36 +7,9 @@ import type { StateTable } from "../state/table.ts";
 import { copyValue } from "../values.ts";
 import { checkedAdd } from "./adding.ts";
 import { type Cause, KeptCause, type Push } from "./cause.ts";
+import type { AlignedWindows, Grid } from "./grid.ts";
+import { gridOf } from "./grid.ts";
 import { type Combiner, type Combining, type KeyedOperator, returnedNothing } from "./operator.ts";
-
-/** Windows whose bounds do not depend on the records. */
-interface Grid {
-  /** The start of the last window that holds this time. */
-  lastStart(time: number): number;
-  endOf(start: number): number;
-  /** From one window's start back to that of the one before, if they overlap. Otherwise infinity. */
-  readonly slideMs: number;
-}
-
-export type AlignedWindows = Exclude<Windows, { kind: "session" }>;
-
-function gridOf(windows: AlignedWindows): Grid {
-  if (windows.kind === "calendar") {
-    const bounds = calendarBounds(windows.unit, windows.timeZone);
-    return {
-      lastStart: (time) => bounds(time).start,
-      endOf: (start) => bounds(start).end,
-      slideMs: Number.POSITIVE_INFINITY,
-    };
-  }
-  const { sizeMs } = windows;
-  const stepMs = windows.kind === "sliding" ? windows.slideMs : sizeMs;
-  return {
-    lastStart: (time) => Math.floor(time / stepMs) * stepMs + 0,
-    endOf: (start) => start + sizeMs,
-    slideMs: stepMs < sizeMs ? stepMs : Number.POSITIVE_INFINITY,
-  };
-}
 
 type Piece = [start: number, keys: Key[], values: unknown[]];
 

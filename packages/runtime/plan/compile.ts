@@ -1,11 +1,11 @@
 import { InvalidInput } from "../../core/errors.ts";
-import type { GraphNode } from "../../core/job/graph.ts";
 import { FORMAT_VERSION, requireKnownFormat } from "../../core/storage/format.ts";
 import { below, resolveLocation } from "../../core/storage/location.ts";
 import type { Job, JobContext } from "../../sdk/job.ts";
 import { type JobNode, NODE } from "../../sdk/nodes.ts";
+import { graphNodeOf } from "./graph.ts";
 import { isKeyed, type Plan, type Step, upstreamOf } from "./plan.ts";
-import { labelOf, stepOf } from "./steps.ts";
+import { stepOf } from "./steps.ts";
 
 export interface JobInputs {
   readonly params: Readonly<Record<string, string>>;
@@ -115,17 +115,4 @@ function requireOutsideInputs(steps: readonly Step[], output: string): void {
       );
     }
   }
-}
-
-function graphNodeOf(step: Step): GraphNode {
-  return {
-    id: step.id,
-    inputs: step.kind === "source" ? [] : [step.input],
-    kind: step.kind,
-    label: labelOf(step),
-    ...("state" in step && { state: step.state }),
-    ...(step.kind === "sink" && { output: step.output }),
-    ...(step.kind === "sink" && step.sink.onCommit && { onCommit: true }),
-    ...(step.kind === "source" && { bounded: step.bounded }),
-  };
 }

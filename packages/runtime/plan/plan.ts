@@ -47,3 +47,11 @@ export function upstreamOf(steps: readonly Step[], step: Step): Step[] {
 export function downstreamOf(steps: readonly Step[], step: Step): Step[] {
   return steps.filter((other) => upstreamOf(steps, other).includes(step));
 }
+
+export interface Place {
+  readonly id: number;
+  readonly input: number;
+  /** How many sources come before it. */
+  readonly sources: number;
+  readonly base: string;
+}

@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import type { JobRecord } from "../../core/job/record.ts";
 import { CHANNELS, type Channel, outputLayout } from "../../core/output/layout.ts";
-import { lastBucketOf } from "../../core/recovery/origin.ts";
 import type { OutputSnapshot } from "../../core/snapshot/metadata.ts";
+import { lastBucketOf } from "../../core/snapshot/metadata.ts";
 import type { Snapshot } from "../../core/snapshot/read.ts";
 import type { Cause, Push } from "../operators/cause.ts";
 import { downstreamOf, type Plan, type SinkStep, type Step } from "../plan/plan.ts";

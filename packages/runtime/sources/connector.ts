@@ -18,7 +18,7 @@ export type Split<Position extends Json = Json> = {
   readonly highestTime?: number | undefined;
 };
 
-export type Origin =
+export type Provenance =
   { readonly file: string; readonly line: number } | { readonly shard: string; readonly sequence: string };
 
 /** Records in split order. The hot path indexes into it, and allocates nothing else per record. */
@@ -31,7 +31,7 @@ export interface Batch<Position extends Json = Json> {
   record(index: number): unknown;
   /** As it stood in the input, cut short if it is past the size limit. */
   text(index: number): string;
-  origin(index: number): Origin;
+  origin(index: number): Provenance;
   /** Where the split stands after this batch. An empty batch that has not moved gives the very same value. */
   readonly position: Position;
   readonly remainingBytes: number;

@@ -4,7 +4,7 @@ import { toEventTime } from "../../core/time.ts";
 import type { Cause } from "../operators/cause.ts";
 import type { SourceStep } from "../plan/plan.ts";
 import { toJson } from "../sink/json.ts";
-import type { Batch, Origin } from "./connector.ts";
+import type { Batch, Provenance } from "./connector.ts";
 
 /** Walks over one batch, applies the source's `parse`, `schema` and `eventTime`, and is each record's cause. */
 export class RecordCursor implements Cause {
@@ -40,7 +40,7 @@ export class RecordCursor implements Cause {
     return record;
   }
 
-  origin(): Origin {
+  origin(): Provenance {
     return this.batch.origin(this.index);
   }
 

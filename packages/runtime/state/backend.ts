@@ -10,8 +10,9 @@ import { layout } from "../../core/storage/layout.ts";
 import { parentOf } from "../../core/storage/location.ts";
 import { ColdRows } from "./cold.ts";
 import { bytesOf } from "./compaction.ts";
-import { ALL_KEYS, holds, type KeyGroups, keyGroupsOf } from "./key-groups.ts";
-import { type Run, requireWritable, StoredFile } from "./run.ts";
+import { holds, type KeyGroups, keyGroupsOf, ONE_GROUP } from "./key-groups.ts";
+import { type Run, StoredFile } from "./run.ts";
+import { requireWritable } from "./run-writer.ts";
 import { type OpenedTable, openTables, type Role, type StoredTable } from "./stored.ts";
 import { type Capture, type Codec, StateTable } from "./table.ts";
 
@@ -59,7 +60,7 @@ export class StateBackend {
 
   open<V>(spec: StateSpec<V>): OperatorState<V> {
     const { parallelism, maxParallelism } = this.job.settings;
-    const groups = spec.role === "keyed" ? keyGroupsOf(this.subtask, parallelism, maxParallelism) : ALL_KEYS;
+    const groups = spec.role === "keyed" ? keyGroupsOf(this.subtask, parallelism, maxParallelism) : ONE_GROUP;
     const state = new OperatorState(spec, groups);
     this.operators.push(state as OperatorState<unknown>);
     return state;

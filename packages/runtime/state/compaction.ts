@@ -2,7 +2,8 @@ import type { Clock } from "../../core/ports.ts";
 import type { Key } from "../../sdk/stream.ts";
 import type { Row } from "./block.ts";
 import { blockOf, hashOf, type KeyGroups } from "./key-groups.ts";
-import { type Run, RunWriter } from "./run.ts";
+import type { Run } from "./run.ts";
+import { RunWriter } from "./run-writer.ts";
 
 /** Bounds a restore: it reads at most this many runs, which together are at most twice the oldest. */
 const MAX_RUNS = 8;

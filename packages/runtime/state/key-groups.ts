@@ -22,7 +22,7 @@ export function subtaskOf(key: Key, parallelism: number, maxParallelism: number)
 /** The key groups from `from` up to, but not including, `to`, out of `of`. */
 export type KeyGroups = { readonly from: number; readonly to: number; readonly of: number };
 
-export const ALL_KEYS: KeyGroups = { from: 0, to: 1, of: 1 };
+export const ONE_GROUP: KeyGroups = { from: 0, to: 1, of: 1 };
 
 export function keyGroupsOf(subtask: number, parallelism: number, maxParallelism: number): KeyGroups {
   const start = (index: number): number => Math.ceil((index * maxParallelism) / parallelism);

@@ -2,7 +2,8 @@ import type { Key } from "../../sdk/stream.ts";
 import { copyValue, encodeValue } from "../values.ts";
 import { blockOf, hashOf, type KeyGroups } from "./key-groups.ts";
 import type { KeyMap } from "./key-map.ts";
-import { type Run, RunWriter } from "./run.ts";
+import type { Run } from "./run.ts";
+import { RunWriter } from "./run-writer.ts";
 import type { Codec } from "./table.ts";
 
 /** About 5 ms of work, after which records get a turn. */

@@ -1,8 +1,8 @@
 import { type Ack, acknowledge } from "../../core/checkpoint/acknowledge.ts";
 import { completeCheckpoint } from "../../core/checkpoint/complete.ts";
 import { failCheckpoint } from "../../core/checkpoint/failure.ts";
-import { CheckpointUnreadable, messageOf, PortError } from "../../core/errors.ts";
-import { followUp, sweepAfterCheckpoint, whenConvenient } from "../../core/job/follow-up.ts";
+import { CheckpointUnreadable, messageOf, PortError, whenConvenient } from "../../core/errors.ts";
+import { followUp, sweepAfterCheckpoint } from "../../core/job/follow-up.ts";
 import { operatorsOf } from "../../core/job/graph.ts";
 import { type Alarm, isTerminal, type PendingCheckpoint } from "../../core/job/record.ts";
 import { updateJob } from "../../core/job/store.ts";

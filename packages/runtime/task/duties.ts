@@ -1,8 +1,9 @@
 import { abortCheckpoint } from "../../core/checkpoint/abort.ts";
 import { earliestAlarm } from "../../core/checkpoint/acknowledge.ts";
-import type { Cause } from "../../core/checkpoint/admission.ts";
+import type { Occasion } from "../../core/checkpoint/admission.ts";
 import { triggerCheckpoints } from "../../core/checkpoint/trigger.ts";
-import { followUp, whenConvenient } from "../../core/job/follow-up.ts";
+import { whenConvenient } from "../../core/errors.ts";
+import { followUp } from "../../core/job/follow-up.ts";
 import { park } from "../../core/job/lifecycle.ts";
 import { hasOpenRequests, type JobRecord } from "../../core/job/record.ts";
 import { updateJob } from "../../core/job/store.ts";
@@ -55,13 +56,13 @@ export class Duties {
     const overtaken = attempt.job.pending.find(({ id }) => id < rounds.lastBarrier && !rounds.passed.has(id));
     if (overtaken && attempt.job.locationsInitialized) return this.write(this.abandon(overtaken.id));
 
-    const cause = this.cause();
-    if (cause !== "park" || !this.isCommitted()) return this.write(this.trigger(cause));
+    const occasion = this.occasion();
+    if (occasion !== "park" || !this.isCommitted()) return this.write(this.trigger(occasion));
     const alarm = earliestAlarm([rounds.standing.alarm, await rounds.probes()]);
     this.write(updateJob(attempt.ports, attempt.job, (decision) => park(decision, attempt.number, alarm)));
   }
 
-  private cause(): Cause {
+  private occasion(): Occasion {
     const { job, ports } = this.attempt;
     const { ended, quiet, stirred } = this.rounds.standing;
     const { intervalMs, untilIdle } = job.settings;
@@ -79,9 +80,9 @@ export class Duties {
     return !this.rounds.standing.changed && (this.attempt.job.retained.at(-1)?.id ?? 0) >= this.rounds.lastCheckpoint;
   }
 
-  private async trigger(cause: Cause): Promise<JobRecord> {
+  private async trigger(occasion: Occasion): Promise<JobRecord> {
     const { ports, job: seen } = this.attempt;
-    const job = await triggerCheckpoints(ports, seen, cause);
+    const job = await triggerCheckpoints(ports, seen, occasion);
     // A checkpoint that failed here may have been somebody's request, and its caller is waiting.
     return job.counts.failed > seen.counts.failed ? followUp(ports, job) : job;
   }

@@ -1,5 +1,5 @@
-import { whenConvenient } from "../../core/job/follow-up.ts";
-import { keys } from "../../core/storage/layout.ts";
+import { whenConvenient } from "../../core/errors.ts";
+import { keys } from "../../core/storage/table-layout.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Checkpointer } from "./checkpointer.ts";
 import { Duties } from "./duties.ts";

@@ -1,9 +1,9 @@
 import { earliestAlarm } from "../../core/checkpoint/acknowledge.ts";
 import { periodicDueAt } from "../../core/checkpoint/admission.ts";
-import { Unrecoverable } from "../../core/errors.ts";
-import { whenConvenient } from "../../core/job/follow-up.ts";
-import { sumTotals } from "../../core/job/history.ts";
-import type { Alarm, PendingCheckpoint, Totals } from "../../core/job/record.ts";
+import { Unrecoverable, whenConvenient } from "../../core/errors.ts";
+import type { Alarm, PendingCheckpoint } from "../../core/job/record.ts";
+import type { Totals } from "../../core/job/totals.ts";
+import { sumTotals } from "../../core/job/totals.ts";
 import { Exchange } from "../exchange/exchange.ts";
 import { END } from "../operators/operator.ts";
 import type { SourceReport } from "../sources/source.ts";

@@ -1,9 +1,10 @@
 import { changeInterval, suspendIdleJob } from "../../core/job/control.ts";
-import { isTerminal, type Operation, owesHandoff, type RequestResult } from "../../core/job/record.ts";
+import { isTerminal, type Operation, type RequestResult } from "../../core/job/record.ts";
 import { findJob } from "../../core/job/store.ts";
 import { cleanOutput } from "../../core/output/clean.ts";
 import { advanceUpgrade } from "../../core/upgrade/advance.ts";
 import { beginUpgrade } from "../../core/upgrade/begin.ts";
+import { owesHandoff } from "../../core/upgrade/trial.ts";
 import type { SnapshotWatch } from "../invariants/files.ts";
 import { folderOf, locationOf, onRecordChange, readStoredSnapshot } from "../invariants/stored.ts";
 import { Violation } from "../invariants/violation.ts";

@@ -9,7 +9,7 @@ import type { JobRecord } from "../../core/job/record.ts";
 import { submitJob } from "../../core/job/submit.ts";
 import { toBytes } from "../../core/json.ts";
 import type { Ports, Spool } from "../../core/ports.ts";
-import { keys } from "../../core/storage/layout.ts";
+import { keys } from "../../core/storage/table-layout.ts";
 import type { Pace, TaskPorts } from "../../runtime/task/ports.ts";
 import { memorySpool } from "../memory/spool.ts";
 import { type MemoryStore, memoryStore } from "../memory/store.ts";

@@ -1,13 +1,13 @@
 import { isS3 } from "../../storage/location.ts";
 import { outputLayout } from "../layout.ts";
+import { type OutputSample, plainName } from "./sample.ts";
 import type { Shape } from "./shape.ts";
-import { plainName, type Survey } from "./survey.ts";
 
 const PARTITION = "dt";
 
 /** A table over the index, in Hive's symlink format. Projection finds each day's partition with no `MSCK REPAIR`. */
-export function athenaDdl(survey: Survey): string {
-  const { output, shape, table } = survey;
+export function athenaDdl(sample: OutputSample): string {
+  const { output, shape, table } = sample;
   const names = new ColumnNames();
   const fields = shape.kind === "object" ? [...shape.fields] : [];
   const columns = fields.map(([key, field]) => `  \`${names.of(key)}\` ${typeOf(field, names)}`);
@@ -16,10 +16,10 @@ export function athenaDdl(survey: Survey): string {
     [`projection.${PARTITION}.type`]: "date",
     [`projection.${PARTITION}.format`]: "yyyy-MM-dd",
     // A day to spare on each side, for clocks that differ.
-    [`projection.${PARTITION}.range`]: `${dayBefore(survey.firstCommitDate)},NOW+1DAYS`,
+    [`projection.${PARTITION}.range`]: `${dayBefore(sample.firstCommitDate)},NOW+1DAYS`,
   };
   return [
-    ...notes(survey, fields.length > 0),
+    ...notes(sample, fields.length > 0),
     `CREATE EXTERNAL TABLE \`${table}\` (`,
     fields.length > 0 ? columns.join(",\n") : "  `line` string",
     ")",
@@ -34,7 +34,7 @@ export function athenaDdl(survey: Survey): string {
   ].join("\n");
 }
 
-function notes({ output, sampledRecords, unrelatedJobs }: Survey, hasColumns: boolean): string[] {
+function notes({ output, sampledRecords, unrelatedJobs }: OutputSample, hasColumns: boolean): string[] {
   const lines = [
     hasColumns
       ? `-- Athena. The types fit ${sampledRecords} sampled records: make a bigint a double if it can hold a fraction.`

@@ -6,7 +6,7 @@ import { scratchFolders } from "../../../../test/support/scratch.ts";
 import { diskStore } from "../../../local/adapters/disk-store.ts";
 import { athenaDdl } from "./athena.ts";
 import { duckDbQuery } from "./duckdb.ts";
-import { surveyOutput } from "./survey.ts";
+import { sampleOutput } from "./sample.ts";
 
 const dir = scratchFolders()();
 const store = diskStore();
@@ -25,7 +25,7 @@ test("DuckDB's totals are exact on an output with unflagged buckets, where a glo
   await outputWriter(store, `${output}/_late`).commit(A, 1, [[{ cents: 5 }]]);
   await outputWriter(store, `${dir}/o'brien 1 x`).commit(A, 1, [[{ cents: 7 }]]);
 
-  expect(await rows(duckDbQuery(await surveyOutput(store, output)))).toHaveLength(4);
+  expect(await rows(duckDbQuery(await sampleOutput(store, output)))).toHaveLength(4);
   expect(
     await rows(`SELECT job, sum(cents) AS cents, sum(added) AS added FROM "select" GROUP BY job ORDER BY job`),
   ).toEqual([
@@ -40,8 +40,8 @@ test("DuckDB reads a moved output, leaves out unrelated jobs, and does not round
   await out.commit(A, 1, [[{ n: 1, code: "01-02-03", at: new Date(5) }]]);
   await out.commit(C, 1, [[{ n: 50 }]], { name: "other" });
   renameSync(`${dir}/before`, `${dir}/after`);
-  await expect(surveyOutput(store, `${dir}/after`)).rejects.toThrow(/unrelated jobs/);
-  const survey = await surveyOutput(store, `${dir}/after`, "totals");
+  await expect(sampleOutput(store, `${dir}/after`)).rejects.toThrow(/unrelated jobs/);
+  const survey = await sampleOutput(store, `${dir}/after`, "totals");
   await outputWriter(store, `${dir}/after`).commit(A, 2, [[{ n: 1.5 }]]);
   expect(await rows(duckDbQuery(survey))).toEqual([
     { n: 1, code: "01-02-03", at: new Date(5) },

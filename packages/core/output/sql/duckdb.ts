@@ -1,12 +1,12 @@
 import { outputLayout } from "../layout.ts";
-import type { Survey } from "./survey.ts";
+import type { OutputSample } from "./sample.ts";
 
 /**
  * Reads the parts that the index lists. It takes only their paths below the output, so that a copy of the output
  * works too. DuckDB finds the types from every record: given BIGINT from a sample, it would round a later 1.5.
  * The two formats keep it from taking text such as 01-02-03 for a date: only what a `Date` becomes is a timestamp.
  */
-export function duckDbQuery({ output, table, unrelatedJobs }: Survey): string {
+export function duckDbQuery({ output, table, unrelatedJobs }: OutputSample): string {
   const folder = output.replace(/[*?[]/g, "[$&]");
   const ownJobs = unrelatedJobs.length > 0 ? ` AND NOT regexp_matches(part, '^job=(${unrelatedJobs.join("|")})/')` : "";
   return `-- DuckDB. Run it again to see later commits.

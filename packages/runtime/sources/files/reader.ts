@@ -2,15 +2,15 @@ import { Unrecoverable } from "../../../core/errors.ts";
 import { isS3, nameOf } from "../../../core/storage/location.ts";
 import { UnreadableContent } from "../../formats/bytes.ts";
 import { NO_RECORDS, oneRejected, RecordReader, type Records } from "../../formats/record-reader.ts";
-import type { Batch, FilesSpec, Origin, SourcePorts, Split, SplitReader } from "../connector.ts";
+import type { Batch, FilesSpec, Provenance, SourcePorts, Split, SplitReader } from "../connector.ts";
+import { FileChanged, InputFile } from "./input-file.ts";
 import { type FilePosition, SETTLE_MS } from "./position.ts";
 import { resolveSelection, selects } from "./selection.ts";
-import { FileChanged, StoredFile } from "./stored-file.ts";
 
 export class FileReader implements SplitReader<FilePosition> {
   private readonly location: string;
   private position: FilePosition;
-  private opened: { file: StoredFile; records: RecordReader } | undefined;
+  private opened: { file: InputFile; records: RecordReader } | undefined;
 
   constructor(
     split: Split<FilePosition>,
@@ -46,7 +46,7 @@ export class FileReader implements SplitReader<FilePosition> {
   private async readOn(sizeBytes: number): Promise<Batch<FilePosition>> {
     if (this.opened === undefined) {
       const { end, size, next } = this.position;
-      const file = await StoredFile.open(this.ports.store, this.location, this.position);
+      const file = await InputFile.open(this.ports.store, this.location, this.position);
       const { version, modifiedAt } = file.info;
       this.position = { ...this.position, size: file.sizeBytes, version, modifiedAt, end: undefined };
       if (end === "ended" && size === file.sizeBytes && next?.offset) return this.finish(NO_RECORDS);
@@ -99,7 +99,7 @@ class FileBatch implements Batch<FilePosition> {
     return this.records.text(index);
   }
 
-  origin(index: number): Origin {
+  origin(index: number): Provenance {
     return { file: this.file, line: this.records.line(index) };
   }
 }

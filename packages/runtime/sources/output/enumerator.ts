@@ -4,6 +4,7 @@ import { type Cursor, formatCursor, parseCursor } from "../../../core/output/cur
 import { FlaggedBuckets } from "../../../core/output/flagged.ts";
 import type { Manifest } from "../../../core/output/manifest.ts";
 import type { ObjectStore } from "../../../core/ports.ts";
+import { padded } from "../../../core/storage/location.ts";
 import type { Enumerator, Memory, Split } from "../connector.ts";
 import type { PartPosition } from "./part-reader.ts";
 import { outputProbe } from "./probe.ts";
@@ -51,7 +52,7 @@ export function outputEnumerator(store: ObjectStore, spec: OutputSpec, memory: M
 function splitsOf(output: string, manifest: Manifest): Split<PartPosition>[] {
   return describeBucket(output, manifest).parts.map(({ location, records, bytes }) => ({
     // Locations sort by job id, which is random. The checkpoint id keeps a lineage's splits in their order.
-    id: `${String(manifest.checkpoint).padStart(10, "0")} ${location}`,
+    id: `${padded(manifest.checkpoint)} ${location}`,
     position: { part: location, records, bytes, recordsRead: 0, bytesRead: 0 },
     remainingBytes: bytes,
   }));

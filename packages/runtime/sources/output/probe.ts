@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { listBuckets, listJobs } from "../../../core/output/bucket-listing.ts";
+import { jobsIn, listBuckets } from "../../../core/output/bucket-listing.ts";
 import type { Cursor } from "../../../core/output/cursor.ts";
 import type { ObjectStore } from "../../../core/ports.ts";
 
@@ -19,7 +19,7 @@ export async function outputProbe(
   cursor: Cursor | undefined,
   closedJobs: ReadonlySet<string>,
 ): Promise<OutputProbe> {
-  const jobs = await listJobs(store, output);
+  const jobs = await jobsIn(store, output);
   const open = jobs
     .filter((job) => !closedJobs.has(job))
     .map((job) => ({ job, passed: job === cursor?.job ? cursor.checkpoint : -1 }));
@@ -28,7 +28,7 @@ export async function outputProbe(
 
 /** Unflagged buckets are no news. Usually two listings, and no other call. */
 export async function outputHasNews(store: ObjectStore, probe: OutputProbe): Promise<boolean> {
-  if (digestOf(await listJobs(store, probe.output)) !== probe.jobsDigest) return true;
+  if (digestOf(await jobsIn(store, probe.output)) !== probe.jobsDigest) return true;
   for (const { job, passed } of probe.open) {
     for await (const bucket of listBuckets(store, probe.output, job, passed)) if (bucket.flagged) return true;
   }

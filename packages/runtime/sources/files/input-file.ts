@@ -32,7 +32,7 @@ interface Block {
 }
 
 /** A file's bytes up to the size that it had when opened. Every byte that it gives belongs to one and the same file. */
-export class StoredFile implements Content {
+export class InputFile implements Content {
   readonly sizeBytes: number;
   /** How far the latest stream has come. */
   fetchedBytes = 0;
@@ -47,12 +47,12 @@ export class StoredFile implements Content {
     this.sizeBytes = info.sizeBytes;
   }
 
-  static async open(store: ObjectStore, location: string, position: FilePosition): Promise<StoredFile> {
+  static async open(store: ObjectStore, location: string, position: FilePosition): Promise<InputFile> {
     const info = await store.head(location);
     if (info === undefined) throw new FileChanged(location, "was deleted or renamed before it was read to its end");
     // Until something is read from a file, it is free to change.
-    if (position.seen === undefined || !position.next?.offset) return new StoredFile(store, info, [0, 0, 0], info);
-    const file = new StoredFile(store, info, position.seen, { version: position.version, sizeBytes: position.size });
+    if (position.seen === undefined || !position.next?.offset) return new InputFile(store, info, [0, 0, 0], info);
+    const file = new InputFile(store, info, position.seen, { version: position.version, sizeBytes: position.size });
     await file.requireSame(info);
     return file;
   }

@@ -1,17 +1,14 @@
-import type { JobView } from "../client/index.ts";
-import type { Unit } from "../core/cost/usage.ts";
-import { InvalidInput } from "../core/errors.ts";
-import type { DiscardPlan } from "../core/recovery/discard.ts";
-import { formatCount, formatElapsed, formatFailure, formatTable, formatTotals } from "./format.ts";
-import { connect, connectToJob, hasEnded, holdsNoJobs } from "./operate/connect.ts";
-import type { TargetFlags } from "./options.ts";
-import { note, print, printable, printJson } from "./terminal.ts";
+import type { JobView } from "../../client/index.ts";
+import type { Unit } from "../../core/cost/usage.ts";
+import { formatCount, formatElapsed } from "../../core/figures.ts";
+import { formatFailure, formatTable, formatTotals } from "../format.ts";
+import type { TargetFlags } from "../options.ts";
+import { note, print, printable, printJson } from "../terminal.ts";
+import { connect, connectToJob, hasEnded, holdsNoJobs } from "./connect.ts";
 
-// The commands `list`, `status` and `discard`.
+// The commands `list` and `status`.
 
 type Listed = Omit<JobView, "subtasks" | "nodes">;
-
-const MAX_BUCKETS_SHOWN = 20;
 
 export async function list(flags: TargetFlags & { json?: boolean }): Promise<void> {
   const { jobs } = holdsNoJobs(flags) ? { jobs: [] } : await (await connect(flags)).client.call("GET /belayer/jobs");
@@ -44,30 +41,6 @@ export async function status(idOrName: string, flags: TargetFlags & { json?: boo
     ...(job.failure ? [["last failure", formatFailure(job.failure)]] : []),
   ];
   return print(printable(formatTable(rows)));
-}
-
-export async function discard(idOrName: string, number: string, flags: TargetFlags & { yes?: boolean }): Promise<void> {
-  const checkpointid = Number(/^(?:chk-)?(\d{1,15})$/.exec(number)?.[1]);
-  if (Number.isNaN(checkpointid)) {
-    throw new InvalidInput(`${number} is not a checkpoint's number. To see them: belayer status ${idOrName}`);
-  }
-  const { client, job } = await connectToJob(idOrName, flags);
-  const route = `${flags.yes ? "POST" : "GET"} /belayer/jobs/{jobid}/checkpoints/{checkpointid}/discard` as const;
-  await print(printable(describe(await client.call(route, { jobid: job.id, checkpointid }))));
-  if (!flags.yes) throw new InvalidInput("nothing was discarded. To give the checkpoint up, add --yes.");
-  await print(`Checkpoint ${checkpointid} is discarded.\n`);
-}
-
-function describe({ checkpoint, cause, resumesFrom, repeats }: DiscardPlan): string {
-  const hidden = repeats.length - MAX_BUCKETS_SHOWN;
-  const lines = [
-    `Checkpoint ${checkpoint} is unreadable: ${cause}.`,
-    `Without it the job ${resumesFrom === null ? "starts again with no state" : `resumes from checkpoint ${resumesFrom}`}.`,
-    repeats.length === 0 ? "No flagged output is repeated." : "The records of these flagged buckets are repeated:",
-    ...repeats.slice(0, MAX_BUCKETS_SHOWN).map((bucket) => `  ${bucket}`),
-    ...(hidden > 0 ? [`  and the ${hidden} after them`] : []),
-  ];
-  return `${lines.join("\n")}\n`;
 }
 
 function usageOf({ cost: { usage } }: Listed): string {

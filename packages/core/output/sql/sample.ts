@@ -10,7 +10,7 @@ const SAMPLED_BUCKETS_PER_JOB = 20;
 const SAMPLED_RECORDS_PER_JOB = 10_000;
 
 /** What a table over an output needs to know of it. */
-export interface Survey {
+export interface OutputSample {
   readonly output: string;
   /** The newest job's name, in a form that every SQL engine takes. */
   readonly table: string;
@@ -23,7 +23,7 @@ export interface Survey {
 }
 
 /** Samples each of the lineage's newest jobs, since an upgrade may have added a field. */
-export async function surveyOutput(store: ObjectStore, output: string, job?: string): Promise<Survey> {
+export async function sampleOutput(store: ObjectStore, output: string, job?: string): Promise<OutputSample> {
   const flagged = new FlaggedBuckets(store, output, { job, onGap: () => {} });
   const writers = await flagged.writers();
   const lineage = chooseLineage(output, writers, job);
@@ -38,7 +38,7 @@ export async function surveyOutput(store: ObjectStore, output: string, job?: str
   let shape = NO_SHAPE;
   let sampledRecords = 0;
   for (const writer of own.slice(-SAMPLED_JOBS)) {
-    for await (const record of sample(store, output, flagged, writer)) {
+    for await (const record of recordsFrom(store, output, flagged, writer)) {
       shape = widen(shape, record);
       sampledRecords++;
     }
@@ -53,7 +53,7 @@ export async function surveyOutput(store: ObjectStore, output: string, job?: str
   };
 }
 
-async function* sample(
+async function* recordsFrom(
   store: ObjectStore,
   output: string,
   flagged: FlaggedBuckets,

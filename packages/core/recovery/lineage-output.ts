@@ -1,0 +1,57 @@
+import { type BucketRef, outputLayout } from "../output/layout.ts";
+import { parseManifest } from "../output/manifest.ts";
+import type { ObjectStore } from "../ports.ts";
+import { listAll } from "../storage/listing.ts";
+
+/** Asks an output what a lineage has flagged there. The table cannot tell: the old job may have run elsewhere. */
+export class LineageOutput {
+  private constructor(
+    private readonly store: ObjectStore,
+    private readonly folder: string,
+    private readonly lineage: string,
+    private readonly jobs: readonly string[],
+  ) {}
+
+  static async open(
+    store: ObjectStore,
+    folder: string,
+    lineage: string,
+    knownJobs: readonly string[],
+  ): Promise<LineageOutput> {
+    const { folders } = await listAll(store, folder, { shallow: true });
+    const jobs = new Set([...knownJobs, ...folders.flatMap((each) => outputLayout.jobOf(each) ?? [])]);
+    return new LineageOutput(store, folder, lineage, [...jobs]);
+  }
+
+  /** The flagged bucket with this id, whichever of the lineage's jobs holds it. */
+  async find(checkpoint: number): Promise<BucketRef | undefined> {
+    for (const job of this.jobs) {
+      if ((await this.flaggedLineage({ job, checkpoint })) === this.lineage) return { job, checkpoint };
+    }
+    return undefined;
+  }
+
+  async newestAfter(checkpoint: number): Promise<BucketRef | undefined> {
+    const newest = await Promise.all(this.jobs.map((job) => this.newestOfJob({ job, checkpoint })));
+    return newest.flatMap((ref) => ref ?? []).sort((a, b) => b.checkpoint - a.checkpoint)[0];
+  }
+
+  private async newestOfJob(after: BucketRef): Promise<BucketRef | undefined> {
+    const { job } = after;
+    const options = { shallow: true, after: outputLayout.bucket(this.folder, after) };
+    const { folders } = await listAll(this.store, outputLayout.job(this.folder, job), options);
+    for (const checkpoint of folders.flatMap((each) => outputLayout.checkpointOf(each) ?? []).reverse()) {
+      if (checkpoint <= after.checkpoint) break;
+      const lineage = await this.flaggedLineage({ job, checkpoint });
+      if (lineage !== undefined) return lineage === this.lineage ? { job, checkpoint } : undefined;
+    }
+    return undefined;
+  }
+
+  private async flaggedLineage(ref: BucketRef): Promise<string | undefined> {
+    const bucket = outputLayout.bucket(this.folder, ref);
+    if (!(await this.store.head(outputLayout.flag(bucket)))) return undefined;
+    const location = outputLayout.manifest(bucket);
+    return parseManifest(location, (await this.store.get(location)) ?? new Uint8Array()).lineage;
+  }
+}

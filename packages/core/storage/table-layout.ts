@@ -1,0 +1,59 @@
+import type { ItemKey } from "../ports.ts";
+import { padded } from "./location.ts";
+
+// Every table key is built here.
+
+/** History is a ring: an entry takes the slot of an old one, so it needs no sweep and cannot grow. */
+const CHECKPOINT_HISTORY = 100;
+
+const FAILURE_HISTORY = 20;
+
+export const partitions = {
+  jobs: "jobs",
+  job: (jobId: string): string => `job#${jobId}`,
+  /** Claims and acknowledgements: what tasks write while they run. */
+  work: (jobId: string): string => `work#${jobId}`,
+  history: (jobId: string): string => `history#${jobId}`,
+  logs: (jobId: string): string => `logs#${jobId}`,
+  blobs: "blobs",
+  disposals: "disposals",
+};
+
+export const prefixes = {
+  acks: (checkpoint: number): string => `ack#${padded(checkpoint)}#`,
+  checkpoints: "checkpoint#",
+  failures: "failure#",
+  results: "result#",
+  progress: "progress#",
+  audit: "audit#",
+  leases: "lease#",
+  usage: "usage#",
+};
+
+export const keys = {
+  blobSweep: { partition: partitions.blobs, sort: "sweep" },
+  lease: (token: string): ItemKey => ({ partition: partitions.blobs, sort: `${prefixes.leases}${token}` }),
+  disposal: (requestId: string): ItemKey => ({ partition: partitions.disposals, sort: requestId }),
+  log: (jobId: string, number: number): ItemKey => ({ partition: partitions.logs(jobId), sort: padded(number) }),
+  listed: (jobId: string): ItemKey => ({ partition: partitions.jobs, sort: jobId }),
+  job: (jobId: string): ItemKey => ({ partition: partitions.job(jobId), sort: "record" }),
+  claim: (jobId: string, attempt: number, subtask: number): ItemKey => ({
+    partition: partitions.work(jobId),
+    sort: `claim#${padded(attempt)}#${subtask}`,
+  }),
+  ack: (jobId: string, checkpoint: number, subtask: number): ItemKey => ({
+    partition: partitions.work(jobId),
+    sort: `${prefixes.acks(checkpoint)}${subtask}`,
+  }),
+  checkpoint: (jobId: string, id: number): ItemKey => inHistory(jobId, prefixes.checkpoints, id % CHECKPOINT_HISTORY),
+  failure: (jobId: string, count: number): ItemKey => inHistory(jobId, prefixes.failures, count % FAILURE_HISTORY),
+  result: (jobId: string, requestId: string): ItemKey => inHistory(jobId, prefixes.results, requestId),
+  progress: (jobId: string, subtask: number): ItemKey => inHistory(jobId, prefixes.progress, subtask),
+  onCommit: (lineage: string, outputDigest: string): ItemKey => inHistory(lineage, "on-commit#", outputDigest),
+  usage: (jobId: string, account: string): ItemKey => inHistory(jobId, prefixes.usage, account),
+  audit: (jobId: string, checkpoint: number): ItemKey => inHistory(jobId, prefixes.audit, padded(checkpoint)),
+};
+
+function inHistory(jobId: string, prefix: string, name: string | number): ItemKey {
+  return { partition: partitions.history(jobId), sort: `${prefix}${name}` };
+}

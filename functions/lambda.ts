@@ -1,6 +1,7 @@
 import middy from "@middy/core";
 import * as z from "zod";
 import { InvalidInput } from "../packages/core/errors.ts";
+import { JOB_ID } from "../packages/core/job/record.ts";
 
 /** The part of Lambda's context that the handlers use. Other hosts give one too. */
 export interface Invocation {
@@ -10,7 +11,7 @@ export interface Invocation {
 
 export type Handler<Result = unknown> = (event: unknown, context: Invocation) => Promise<Result>;
 
-export const jobId = z.string().regex(/^[0-9a-f]{32}$/, "a job id is 32 hex digits");
+export const jobId = z.string().regex(JOB_ID, "a job id is 32 hex digits");
 
 export const round = z.object({
   jobId,

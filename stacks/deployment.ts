@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Variables } from "../functions/aws/ports/environment.ts";
 import { resolveLocation } from "../packages/core/storage/location.ts";
 
@@ -48,7 +47,7 @@ const MAX_NAME_LENGTH = 45;
 export function deploymentName(app: string, stage: string, name: string): string {
   const whole = `${app}-${stage}-${name}`;
   if (/^[\w-]+$/.test(whole) && whole.length <= MAX_NAME_LENGTH) return whole;
-  const hash = createHash("sha256").update(whole).digest("hex").slice(0, 8);
+  const hash = sha256(whole).slice(0, 8);
   return `${whole.replace(/[^\w-]/g, "").slice(0, MAX_NAME_LENGTH - hash.length - 1)}-${hash}`;
 }
 

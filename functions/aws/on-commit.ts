@@ -1,14 +1,12 @@
 import { invokeFunction, lambdaClient } from "../../packages/aws/lambda.ts";
 import type { CommitHook } from "../../packages/core/output/on-commit.ts";
+import { CALL_TIMEOUT_MS } from "../../packages/core/output/on-commit.ts";
 import { onCommitHandler } from "../on-commit.ts";
 import { readEnvironment } from "./ports/environment.ts";
 import { storagePorts } from "./ports/storage.ts";
 
-/** No call begins in the second half of this function's 15 minutes. */
-const HOOK_TIMEOUT_MS = 7 * 60_000;
-
 const environment = readEnvironment();
-const client = lambdaClient({ timeoutMs: HOOK_TIMEOUT_MS });
+const client = lambdaClient({ timeoutMs: CALL_TIMEOUT_MS });
 const hooks = environment.BELAYER_HOOKS.map(
   (hook): CommitHook => ({ output: hook.output, call: (event) => invokeFunction(client, hook.function, event) }),
 );

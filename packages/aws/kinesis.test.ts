@@ -5,7 +5,6 @@ import { awsError, OFFLINE } from "../../test/contracts/fakes/sdk.ts";
 import { streamsContract } from "../../test/contracts/streams.ts";
 import { skippingClock } from "../../test/support/clock.ts";
 import { PortError } from "../core/errors.ts";
-import { toBytes, toText } from "../core/json.ts";
 import { memoryStreams } from "../simulator/memory/streams.ts";
 import { kinesisClient, kinesisStreams } from "./kinesis.ts";
 

@@ -8,13 +8,13 @@ import {
   ListShardsCommand,
 } from "@aws-sdk/client-kinesis";
 import type { Clock, Shard, ShardCursor, ShardPage, Streams } from "../core/ports.ts";
+import { HOUR_MS } from "../core/units.ts";
 import { type AwsOptions, clientConfig } from "./client.ts";
 import { isNamed, retrying, translating } from "./failures.ts";
 
 /** A shard serves five reads a second. */
 const READ_SPACING_MS = 200;
 const MAX_READ_RECORDS = 10_000;
-const HOUR_MS = 3_600_000;
 
 export function kinesisClient(options?: AwsOptions): KinesisClient {
   return new KinesisClient(clientConfig("KINESIS", options));

@@ -5,7 +5,6 @@ import { awsError, OFFLINE } from "../../test/contracts/fakes/sdk.ts";
 import { objectStoreContract } from "../../test/contracts/object-store.ts";
 import { skippingClock } from "../../test/support/clock.ts";
 import { PortError } from "../core/errors.ts";
-import { toBytes, toText } from "../core/json.ts";
 import { listAll } from "../core/storage/listing.ts";
 import { s3Client, s3Store } from "./s3.ts";
 

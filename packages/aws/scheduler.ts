@@ -6,12 +6,12 @@ import {
   UpdateScheduleCommand,
 } from "@aws-sdk/client-scheduler";
 import type { Clock, Scheduler } from "../core/ports.ts";
+import { MINUTE_MS } from "../core/units.ts";
 import { type AwsOptions, clientConfig } from "./client.ts";
 import { isNamed, retrying, translating } from "./failures.ts";
 import { resourceName } from "./names.ts";
 
 const MAX_NAME_LENGTH = 64;
-const MINUTE_MS = 60_000;
 /** The next tick does the same work, so an old one is not worth delivering. */
 const TICK_RETRIES = { MaximumEventAgeInSeconds: 60, MaximumRetryAttempts: 2 };
 

@@ -2,13 +2,14 @@ import fs from "node:fs";
 import { KEYS } from "../core/config/keys.ts";
 import { parsePairs } from "../core/config/pairs.ts";
 import { resolveLocation } from "../core/storage/location.ts";
+import { MIB } from "../core/units.ts";
 import { findGivenFile, requireAtMost } from "../local/staging/given-file.ts";
 import { type PreparedJob, type PrepareOptions, prepareJob } from "../local/staging/prepare.ts";
 import { hostingJobCode } from "./job-code.ts";
 import type { JobFlags } from "./options.ts";
 import { note } from "./terminal.ts";
 
-const MAX_CONFIG_BYTES = 2 ** 20;
+const MAX_CONFIG_BYTES = MIB;
 
 /** `prepareJob` from the command line. It prints the warnings. Layers in `options.config` lie under the flags'. */
 export async function prepareFromFlags(file: string, flags: JobFlags, options: PrepareOptions): Promise<PreparedJob> {

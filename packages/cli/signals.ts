@@ -1,17 +1,18 @@
 import { exitNow } from "./terminal.ts";
 
-const SIGNALS = { SIGINT: 130, SIGTERM: 143 } as const;
+const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
+/** Under npm one Ctrl-C arrives twice: from the terminal, and passed on. */
+const ECHO_MS = 100;
 
-/** The second exits at once. Nothing is lost either way, as a host may die at any moment. */
-export function firstSignal(): Promise<void> {
-  let seen = false;
-  return new Promise((resolve) => {
-    for (const [signal, code] of Object.entries(SIGNALS)) {
-      process.on(signal, () => {
-        if (seen) exitNow(code);
-        seen = true;
-        resolve();
-      });
-    }
-  });
+/** The first signal asks the command to wind up. The second exits at once. */
+export function onInterrupt(windUp: () => void): void {
+  let firstAt: number | undefined;
+  for (const [signal, code] of Object.entries(EXIT_CODES)) {
+    process.on(signal, () => {
+      if (firstAt === undefined) {
+        firstAt = performance.now();
+        windUp();
+      } else if (performance.now() - firstAt > ECHO_MS) exitNow(code);
+    });
+  }
 }

@@ -1,4 +1,5 @@
 import { InvalidInput } from "../core/errors.ts";
+import { DAY_MS } from "../core/units.ts";
 
 type CalendarUnit = "day" | "week" | "month";
 
@@ -7,7 +8,6 @@ interface Bounds {
   readonly end: number;
 }
 
-const DAY_MS = 86_400_000;
 const MAX_CACHED = 1024;
 
 /**

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { ENDPOINTS } from "../../packages/core/api/routes.ts";
-import { toBytes } from "../../packages/core/json.ts";
+import { toBytes } from "../../packages/core/bytes.ts";
 import { httpEvent, localApi } from "../../packages/local/server/api.ts";
 import { Deployment, NO_INTERVAL, numbering, refusal, UNKNOWN } from "./deployment.ts";
 

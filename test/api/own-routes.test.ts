@@ -1,6 +1,6 @@
 import { buckets, files, job, tumbling } from "belayer";
 import { expect, test } from "vitest";
-import { toBytes } from "../../packages/core/json.ts";
+import { toBytes } from "../../packages/core/bytes.ts";
 import { writeBlob } from "../../packages/core/storage/blobs.ts";
 import { sha256 } from "../../packages/core/storage/checksum.ts";
 import { Deployment, NO_INTERVAL, numbering, refusal, UNKNOWN } from "./deployment.ts";

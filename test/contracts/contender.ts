@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { isMainThread, parentPort, workerData } from "node:worker_threads";
-import { toBytes, toText } from "../../packages/core/json.ts";
+import { toBytes, toText } from "../../packages/core/bytes.ts";
 import { lmdbTable } from "../../packages/local/adapters/lmdb-table.ts";
 import { routingStore } from "../../packages/local/adapters/routing.ts";
 

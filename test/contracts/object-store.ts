@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it } from "vitest";
+import { toBytes, toText } from "../../packages/core/bytes.ts";
 import { mapConcurrently } from "../../packages/core/concurrency.ts";
-import { toBytes, toText } from "../../packages/core/json.ts";
 import type { ByteRange, ListOptions, ObjectStore } from "../../packages/core/ports.ts";
 import { listAll } from "../../packages/core/storage/listing.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { toBytes, toText } from "../../packages/core/bytes.ts";
 import { PortError } from "../../packages/core/errors.ts";
-import { toBytes, toText } from "../../packages/core/json.ts";
 import type { Spool } from "../../packages/core/ports.ts";
 
 /** What every `Spool` must do. */

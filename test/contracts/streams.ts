@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it } from "vitest";
+import { toBytes, toText } from "../../packages/core/bytes.ts";
 import { PortError } from "../../packages/core/errors.ts";
-import { toBytes, toText } from "../../packages/core/json.ts";
 import type { ShardCursor, Streams } from "../../packages/core/ports.ts";
 
 const MAX_PAGES = 50;

@@ -1,5 +1,5 @@
 // Writes outputs by hand, bucket by bucket, in states that a running job passes through too quickly to catch.
-import { toBytes } from "../../packages/core/json.ts";
+import { toBytes } from "../../packages/core/bytes.ts";
 import { outputLayout } from "../../packages/core/output/layout.ts";
 
 export const A = "a".repeat(32);

@@ -1,7 +1,7 @@
 import path from "node:path";
+import { toText } from "../../core/bytes.ts";
 import { InvalidInput, messageOf } from "../../core/errors.ts";
 import { formatCount } from "../../core/figures.ts";
-import { toText } from "../../core/json.ts";
 import { lazyStreams, routingStore } from "../../local/adapters/routing.ts";
 import { systemClock } from "../../local/adapters/system.ts";
 import type { PreparedJob } from "../../local/staging/prepare.ts";

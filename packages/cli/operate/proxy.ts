@@ -5,7 +5,7 @@ import { messageOf } from "../../core/errors.ts";
 import { builtFile } from "../../local/installation.ts";
 import { startFront } from "../../local/server/front.ts";
 import type { ProxyFlags } from "../commands/proxy.ts";
-import { firstSignal } from "../signals.ts";
+import { onInterrupt } from "../signals.ts";
 import { note, print } from "../terminal.ts";
 import { remoteOptions } from "./remote.ts";
 
@@ -16,7 +16,7 @@ export async function proxy(flags: ProxyFlags): Promise<void> {
   const remote = await remoteOptions(flags.url, flags);
   // A wrong URL or missing credentials show here, and not in another program's first request.
   await createClient(remote).call("GET /belayer/deployment");
-  const signalled = firstSignal();
+  const signalled = new Promise<void>(onInterrupt);
   const front = await startFront({ port: flags.port, api: forwardTo(remote), pages: builtFile("console") });
   note(`Passing requests on to ${flags.url}. Ctrl-C stops it, and the jobs go on.`);
   await print(`${front.url}\n`);

@@ -8,7 +8,7 @@ import { requireSafeBinding } from "../../local/server/guard.ts";
 import { localApiPorts } from "../../local/server/ports.ts";
 import type { ServeFlags } from "../commands/serve.ts";
 import { storageSpecOf } from "../data-folder.ts";
-import { firstSignal } from "../signals.ts";
+import { onInterrupt } from "../signals.ts";
 import { note, passOn, print } from "../terminal.ts";
 
 export async function serve(flags: ServeFlags): Promise<void> {
@@ -17,7 +17,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   requireSafeBinding(host, token);
   const allowed = (flags.allowPath ?? []).map((text) => resolveLocation(text, process.cwd()));
   const spec = storageSpecOf(flags);
-  const signalled = firstSignal();
+  const signalled = new Promise<void>(onInterrupt);
   const session = await startSession(spec, { onTrouble: troubleShower(), onOutput: passOn });
   try {
     const api = localApi(localApiPorts(session.ports, allowed));

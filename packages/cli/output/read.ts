@@ -1,5 +1,5 @@
+import { toBytes, toText } from "../../core/bytes.ts";
 import { NotFound } from "../../core/errors.ts";
-import { toBytes, toText } from "../../core/json.ts";
 import { type Cursor, parseCursor } from "../../core/output/cursor.ts";
 import { readPart } from "../../core/output/parts.ts";
 import { FOLLOW_POLL_MS, readOutput } from "../../core/output/reader.ts";
@@ -8,6 +8,7 @@ import { resolveLocation } from "../../core/storage/location.ts";
 import { routingStore } from "../../local/adapters/routing.ts";
 import { systemClock } from "../../local/adapters/system.ts";
 import type { ReadFlags } from "../commands/read.ts";
+import { onInterrupt } from "../signals.ts";
 import { note, print } from "../terminal.ts";
 import { outputAt, requireOutput, writerOfNothing } from "./locate.ts";
 
@@ -51,6 +52,6 @@ async function storedCursor(store: ObjectStore, file: string): Promise<Cursor | 
 /** The first signal lets the bucket at hand finish, so that the cursor matches what was printed. */
 function interruption(): AbortSignal {
   const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+  onInterrupt(() => stop.abort());
   return stop.signal;
 }

@@ -1,23 +1,17 @@
+import { toText } from "../../core/bytes.ts";
 import { InvalidInput } from "../../core/errors.ts";
 import { readConfigBlob } from "../../core/job/config-blob.ts";
 import { outputsOf } from "../../core/job/graph.ts";
 import type { JobRecord } from "../../core/job/record.ts";
 import type { Submission } from "../../core/job/submission.ts";
-import { toBytes, toText } from "../../core/json.ts";
 import type { Ports } from "../../core/ports.ts";
 import { readBlob } from "../../core/storage/blobs.ts";
-import { FORMAT_VERSION, requireKnownFormat } from "../../core/storage/format.ts";
-import { layout } from "../../core/storage/layout.ts";
 import { resolveLocation } from "../../core/storage/location.ts";
 import type { PreparedJob } from "../../local/staging/prepare.ts";
 import { splitBundle } from "../../runtime/code/source-map.ts";
-import type { FilesSpec } from "../../runtime/sources/connector.ts";
-import { compareInputs, describeInput, type InputListing } from "../../runtime/sources/files/connector.ts";
-import { withoutUnflagged } from "../../runtime/sources/output/connector.ts";
+import { filesOf } from "./input.ts";
 
 // What differs between a call of `run` and the job that an earlier call left.
-
-const MAX_FILES_NAMED = 3;
 
 /** Each change as a phrase. Configuration, parallelism, comments and Belayer's own version are not changes. */
 export async function changesInJob(ports: Ports, old: JobRecord, prepared: PreparedJob): Promise<string[]> {
@@ -48,36 +42,6 @@ export async function changesInJob(ports: Ports, old: JobRecord, prepared: Prepa
     : ["its function now builds other sources or operators"];
 }
 
-/** The files that the job's bounded sources have now. One that cannot be listed is the job's own failure to report. */
-export async function listInput(ports: Ports, prepared: PreparedJob): Promise<InputListing> {
-  const bounded = filesOf(prepared).filter((spec) => !spec.watch);
-  const list = async (spec: FilesSpec): Promise<InputListing> =>
-    withoutUnflagged(ports.store, await describeInput(spec, ports));
-  return (await Promise.all(bounded.map((spec) => list(spec).catch(() => [])))).flat();
-}
-
-/**
- * The listing must be from before the start, and stored after it: then a crash in between, or a file that grows
- * meanwhile, shows as a change rather than hide one.
- */
-export function rememberInput({ store, root }: Ports, jobId: string, files: InputListing): Promise<void> {
-  return store.put(layout.inputListing(root, jobId), toBytes(JSON.stringify({ format: FORMAT_VERSION, files })));
-}
-
-export async function changesInInput({ store, root }: Ports, jobId: string, now: InputListing): Promise<string[]> {
-  const location = layout.inputListing(root, jobId);
-  const bytes = await store.get(location);
-  const stored = bytes && (JSON.parse(toText(bytes)) as { format: unknown; files: InputListing });
-  requireKnownFormat(location, stored?.format);
-  const { added, changed, gone } = compareInputs(stored?.files ?? [], now);
-  return Object.entries({ "new input": added, "changed input": changed, "input that is gone": gone })
-    .filter(([, files]) => files.length > 0)
-    .map(([what, files]) => {
-      const more = files.length > MAX_FILES_NAMED ? ` and ${files.length - MAX_FILES_NAMED} more` : "";
-      return `${what}: ${files.slice(0, MAX_FILES_NAMED).join(", ")}${more}`;
-    });
-}
-
 async function isSameBundle(ports: Ports, old: Submission, { submission, blobs }: PreparedJob): Promise<boolean> {
   if (old.bundle === submission.bundle) return true;
   const bundles = [await readBlob(ports, old.bundle).catch(lostBlob), blobs.get(submission.bundle)];
@@ -88,10 +52,6 @@ async function isSameBundle(ports: Ports, old: Submission, { submission, blobs }
 function lostBlob(error: unknown): undefined {
   if (!(error instanceof InvalidInput)) throw error;
   return undefined;
-}
-
-function filesOf({ code }: PreparedJob): FilesSpec[] {
-  return code.plan.steps.flatMap((step) => (step.kind === "source" && step.spec.kind === "files" ? step.spec : []));
 }
 
 function differences(

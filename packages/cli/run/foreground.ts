@@ -8,14 +8,12 @@ import { readJob } from "../../core/job/store.ts";
 import type { Ports } from "../../core/ports.ts";
 import { type Host, type HostOptions, startHost } from "../../local/host/host.ts";
 import { formatFailure } from "../format.ts";
-import { exitNow, note, showStatus } from "../terminal.ts";
+import { onInterrupt } from "../signals.ts";
+import { note, showStatus } from "../terminal.ts";
 import { progressLine } from "./progress.ts";
 
 /** The end of an execution cuts the wait short, so this paces only what is shown. */
 const LOOK_MS = 200;
-const SIGNALS = { SIGINT: 130, SIGTERM: 143 } as const;
-/** Under npm one Ctrl-C arrives twice: from the terminal, and passed on. */
-const ECHO_MS = 100;
 const MAX_SUSPEND_TRIES = 3;
 /** How long an ended job's execution gets for the sweep and the tasks' logs. */
 const LINGER_MS = 4000;
@@ -26,7 +24,7 @@ export class Foreground {
   private readonly host: Host;
   private readonly progressLine = progressLine();
   private nudge = new AbortController();
-  private interruptedAt: number | undefined;
+  private isInterrupted = false;
   private onSignal: (() => void) | undefined;
   private suspendTries = 0;
   private leaveAt: number | undefined;
@@ -45,19 +43,12 @@ export class Foreground {
 
   /** From now on the first signal suspends the job, and the second exits at once. */
   catchSignals(): void {
-    for (const [signal, code] of Object.entries(SIGNALS)) {
-      process.on(signal, () => {
-        const now = this.ports.clock.now();
-        if (this.interruptedAt !== undefined) {
-          if (now - this.interruptedAt > ECHO_MS) exitNow(code);
-          return;
-        }
-        this.interruptedAt = now;
-        if (this.onSignal) return this.onSignal();
-        note("Taking a checkpoint, then exiting. Press Ctrl-C again to exit at once: nothing is lost either way.");
-        this.nudge.abort();
-      });
-    }
+    onInterrupt(() => {
+      this.isInterrupted = true;
+      if (this.onSignal) return this.onSignal();
+      note("Taking a checkpoint, then exiting. Press Ctrl-C again to exit at once: nothing is lost either way.");
+      this.nudge.abort();
+    });
   }
 
   /** Returns once the job has ended or is suspended. Throws if it stays stuck on an unreadable checkpoint. */
@@ -78,7 +69,7 @@ export class Foreground {
 
   /** For when the job has ended. It says nothing, and does not wait, if a signal has come already. */
   async awaitSignal(message: string): Promise<void> {
-    if (this.interruptedAt !== undefined) return;
+    if (this.isInterrupted) return;
     note(message);
     await new Promise<void>((resolve) => {
       this.onSignal = resolve;
@@ -93,7 +84,7 @@ export class Foreground {
     const { ports } = this;
     const { kind } = job.activity;
     if (kind === "parked" && job.settings.untilIdle) return suspendIdleJob(ports, job.id);
-    if (this.interruptedAt === undefined) return job;
+    if (!this.isInterrupted) return job;
     // Its execution only waits to recover.
     if (kind === "starting") this.leaveAt = 0;
     if (kind === "parked" || kind === "starting") return suspendIdleJob(ports, job.id);
@@ -129,7 +120,7 @@ export class Foreground {
       note(`Job ${job.name} failed: ${formatFailure(failure)}`);
     }
     const delayMs = job.activity.kind === "starting" ? job.activity.notBefore - at : 0;
-    if (fatal || this.interruptedAt !== undefined) return;
+    if (fatal || this.isInterrupted) return;
     note(`Restarting${delayMs > 0 ? ` in ${formatElapsed(delayMs)}` : ""}. Ctrl-C stops it.`);
   }
 

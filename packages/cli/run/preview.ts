@@ -1,9 +1,9 @@
 import os from "node:os";
 import { taskHandler } from "../../../functions/task.ts";
+import { toText } from "../../core/bytes.ts";
 import { KEYS } from "../../core/config/keys.ts";
 import { outputsOf } from "../../core/job/graph.ts";
 import { submitJob } from "../../core/job/submit.ts";
-import { toText } from "../../core/json.ts";
 import { outputLayout } from "../../core/output/layout.ts";
 import { parseManifest } from "../../core/output/manifest.ts";
 import type { ObjectStore } from "../../core/ports.ts";

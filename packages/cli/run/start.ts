@@ -14,7 +14,8 @@ import type { PreparedJob } from "../../local/staging/prepare.ts";
 import { stageJob } from "../../local/staging/stage.ts";
 import type { InputListing } from "../../runtime/sources/files/connector.ts";
 import type { RunFlags } from "../commands/run.ts";
-import { changesInInput, changesInJob, listInput, rememberInput } from "./changes.ts";
+import { changesInJob } from "./changes.ts";
+import { changesInInput, listInput, rememberInput } from "./input.ts";
 import { requireWritableOutputs } from "./outputs.ts";
 
 export interface Start {

@@ -1,9 +1,11 @@
 import * as z from "zod";
+import { JOB_ID } from "../job/record.ts";
+import { SHA256_HEX } from "../job/submission.ts";
 
 // What the schemas of both APIs are made of.
 
-export const hexId = z.string().regex(/^[0-9a-f]{32}$/, "must be 32 lower-case hex digits");
-export const sha256Hex = z.string().regex(/^[0-9a-f]{64}$/, "must be a SHA-256, as 64 lower-case hex digits");
+export const hexId = z.string().regex(JOB_ID, "must be 32 lower-case hex digits");
+export const sha256Hex = z.string().regex(SHA256_HEX, "must be a SHA-256, as 64 lower-case hex digits");
 export const count = z.int().nonnegative();
 export const epochMs = z.number().describe("epoch ms");
 

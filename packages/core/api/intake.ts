@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { toText } from "../bytes.ts";
 import { mapConcurrently } from "../concurrency.ts";
 import { resolveSettings } from "../config/resolve.ts";
 import { InvalidInput, WrongState } from "../errors.ts";
@@ -7,7 +8,6 @@ import { findJob } from "../job/store.ts";
 import type { Submission } from "../job/submission.ts";
 import { blobsOf, isSameCode } from "../job/submission.ts";
 import { type JobSpec, submitJob } from "../job/submit.ts";
-import { toText } from "../json.ts";
 import { leaseBlobs } from "../storage/blob-sweep.ts";
 import { readBlob } from "../storage/blobs.ts";
 import { requireKnownFormat } from "../storage/format.ts";

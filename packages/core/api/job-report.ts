@@ -8,9 +8,10 @@ import { symptomsOf } from "../job/health.ts";
 import { type Progress, readProgress } from "../job/history.ts";
 import type { JobRecord } from "../job/record.ts";
 import { listJobs } from "../job/store.ts";
+import { modeOf } from "../job/submission.ts";
 import { sumTotals } from "../job/totals.ts";
-import { viewOf } from "../job/view.ts";
 import type { Ports } from "../ports.ts";
+import { anchored } from "../storage/layout.ts";
 import type { jobConfig } from "./schemas.ts";
 import type { jobOverview, jobView } from "./view-schema.ts";
 
@@ -22,7 +23,23 @@ export async function reportJob(ports: Ports, job: JobRecord): Promise<z.output<
   // What an earlier attempt had not committed is lost, and a report may be older than the newest checkpoint.
   const live = current && reported.read >= job.totals.read;
   return {
-    ...viewOf(ports, job),
+    id: job.id,
+    name: job.name,
+    status: job.status,
+    parked: job.activity.kind === "parked",
+    mode: modeOf(job),
+    lineage: job.lineage,
+    createdAt: job.createdAt,
+    parallelism: job.settings.parallelism,
+    attempt: job.attempt,
+    failovers: job.counts.failovers,
+    locationsInitialized: job.locationsInitialized,
+    checkpoints: job.retained.map(({ id, location }) => ({ id, path: anchored(ports.root, location) })),
+    lastCheckpointAt: job.lastCompletedAt,
+    totals: job.totals,
+    outputs: job.outputs,
+    failure: job.failure ?? null,
+    unreadable: job.unreadable ?? null,
     intervalMs: job.settings.intervalMs,
     checkpointOverdue: symptomsOf(job, ports.clock.now()).includes("CheckpointOverdue"),
     liveTotals: live ? reported : job.totals,

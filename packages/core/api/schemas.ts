@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { MAX_SHIP_FILES, SHIP_NAME } from "../job/submission.ts";
+import { CHANNELS } from "../output/channels.ts";
 import { count, epochMs, hexId, list, numeral, sha256Hex, snapshotPath } from "./fields.ts";
 
 // The bodies of the routes under /belayer/. A request field that is not known is refused.
-
-const MAX_SHIP_FILES = 100;
 
 export const totals = z.object({ read: count, written: count, late: count, rejected: count });
 
@@ -24,7 +24,7 @@ const submission = z
     ship: z
       .array(
         z.strictObject({
-          name: z.string().regex(/^(?!\.\.?$)[^/\\\p{Cc}]{1,255}$/u, "must be a file's name"),
+          name: z.string().regex(SHIP_NAME, "must be a file's name"),
           blob: sha256Hex,
         }),
       )
@@ -155,7 +155,7 @@ export const logPage = z.object({
 
 const folder = {
   sink: numeral().optional().describe("an index into the job's outputs; 0 by default"),
-  channel: z.enum(["results", "late", "rejected"]).optional(),
+  channel: z.enum(CHANNELS).optional(),
 };
 
 export const bucketsQuery = z.object({

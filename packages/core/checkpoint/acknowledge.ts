@@ -1,8 +1,8 @@
+import { toBytes, toText } from "../bytes.ts";
 import { PortError } from "../errors.ts";
 import type { SubtaskStats } from "../job/history.ts";
 import type { Alarm, JobRecord } from "../job/record.ts";
 import type { Totals } from "../job/totals.ts";
-import { toBytes, toText } from "../json.ts";
 import type { Ports } from "../ports.ts";
 import type { OutputSnapshot, SubtaskSnapshot } from "../snapshot/metadata.ts";
 import { layout } from "../storage/layout.ts";

@@ -1,7 +1,7 @@
+import { toBytes } from "../bytes.ts";
 import { change } from "../job/decision.ts";
 import type { JobRecord } from "../job/record.ts";
 import { updateJob } from "../job/store.ts";
-import { toBytes } from "../json.ts";
 import { flagBuckets } from "../output/publish.ts";
 import type { Ports } from "../ports.ts";
 import { type Commit, unseal } from "../snapshot/metadata.ts";

@@ -60,9 +60,9 @@ export async function sweepItems({ table, store, root }: Ports, job: JobRecord):
 export async function sweepWork({ store, root }: Ports, job: JobRecord): Promise<void> {
   const folder = layout.work(root, job.id);
   const isGarbage = (location: string): boolean => {
-    const file = parsePath.work(below(folder, location) ?? "");
-    if (!file) return job.startFrom === undefined && job.inherited === undefined;
-    return isFenced(job, file.attempt) && !(job.activity.kind === "parked" && file.attempt === job.attempt);
+    const attempt = parsePath.attempt(below(folder, location) ?? "");
+    if (attempt === undefined) return job.startFrom === undefined && job.inherited === undefined;
+    return isFenced(job, attempt) && !(job.activity.kind === "parked" && attempt === job.attempt);
   };
   const garbage = (await listAll(store, folder)).objects.map((object) => object.location).filter(isGarbage);
   if (garbage.length > 0) await store.delete(garbage);

@@ -1,10 +1,5 @@
 import { InvalidInput } from "../errors.ts";
-
-const SECOND_MS = 1000;
-const MINUTE_MS = 60 * SECOND_MS;
-const HOUR_MS = 60 * MINUTE_MS;
-const DAY_MS = 24 * HOUR_MS;
-const WEEK_MS = 7 * DAY_MS;
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, WEEK_MS } from "../units.ts";
 
 const UNITS: readonly (readonly [RegExp, number])[] = [
   [/^(ns|nanos?|nanoseconds?)$/, 1e-6],

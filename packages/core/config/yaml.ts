@@ -1,14 +1,10 @@
 import { parse } from "yaml";
 import { InvalidInput, messageOf } from "../errors.ts";
 
-const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 32;
 
 /** Reads Flink's config file, flat (`a.b.c: 1`) or nested, into one layer for `resolveSettings`. */
 export function parseConfigFile(bytes: Uint8Array, name: string): Record<string, string> {
-  if (bytes.length > MAX_BYTES) {
-    throw new InvalidInput(`${name} has ${bytes.length} bytes, and a config file may have 1 MB. Is it the right file?`);
-  }
   const document = parseYaml(decode(bytes), name);
   if (document === null || document === "") return {};
   if (!(document instanceof Map)) {

@@ -1,12 +1,12 @@
 import type { Ports } from "../ports.ts";
 import { FORMAT_VERSION, requireKnownFormat } from "../storage/format.ts";
 import { keys, partitions, prefixes } from "../storage/table-layout.ts";
+import { DAY_MS } from "../units.ts";
 import { sumUsage, type Usage } from "./usage.ts";
 
 // Each function, and each subtask, keeps its counts in a small item of its own. So they seldom race, and counting
 // never touches the job item, whose writes are the dearest and the most contended.
 
-export const DAY_MS = 86_400_000;
 const MAX_TRIES = 3;
 
 export type Account = {

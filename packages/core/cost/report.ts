@@ -2,8 +2,9 @@ import { type Alarm, isTerminal, type JobRecord } from "../job/record.ts";
 import { tickPeriodMs } from "../job/schedule.ts";
 import type { Ports } from "../ports.ts";
 import { keys } from "../storage/table-layout.ts";
+import { DAY_MS, MINUTE_MS } from "../units.ts";
 import { readUnits } from "./counting.ts";
-import { type Account, DAY_MS, readAccounts, usageOn } from "./ledger.ts";
+import { type Account, readAccounts, usageOn } from "./ledger.ts";
 import {
   dollars,
   dollarsByService,
@@ -20,7 +21,6 @@ import {
 
 export const TICK_ACCOUNT = "tick";
 
-const MINUTE_MS = 60_000;
 /** An idle tick stores nothing, so its duration is assumed. It is about 2% of what the tick costs. */
 const IDLE_TICK_MS = 50;
 

@@ -1,3 +1,5 @@
+import { HOUR_MS } from "../units.ts";
+
 /** What AWS bills for. */
 export const UNITS = [
   "lambdaRequests",
@@ -34,7 +36,7 @@ const PRICES: Readonly<Record<Unit, readonly [Service, number]>> = {
 };
 
 /** 730 hours, as on AWS's price pages. */
-export const MONTH_MS = 730 * 3_600_000;
+export const MONTH_MS = 730 * HOUR_MS;
 
 /** What the stack gives the functions by default. At 1,769 MB a task has one whole vCPU. */
 export const MEMORY_MB = { task: 1769, coordinator: 512 } as const;

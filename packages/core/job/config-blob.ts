@@ -1,7 +1,6 @@
-import { toBytes, toText } from "../json.ts";
 import type { Ports } from "../ports.ts";
 import { readBlob } from "../storage/blobs.ts";
-import { FORMAT_VERSION, requireKnownFormat } from "../storage/format.ts";
+import { decodeStored, encodeStored } from "../storage/format.ts";
 import type { Submission } from "./submission.ts";
 
 /** What a job was submitted with, beside its code. */
@@ -17,14 +16,12 @@ export type ConfigBlob = {
 
 export function encodeConfigBlob(config: ConfigBlob): Uint8Array {
   const params = Object.fromEntries(Object.entries(config.params).sort(([a], [b]) => (a < b ? -1 : 1)));
-  return toBytes(JSON.stringify({ format: FORMAT_VERSION, ...config, params }));
+  return encodeStored({ ...config, params });
 }
 
 export async function readConfigBlob(
   ports: Pick<Ports, "store" | "root">,
   { config }: Pick<Submission, "config">,
 ): Promise<ConfigBlob> {
-  const stored = JSON.parse(toText(await readBlob(ports, config))) as ConfigBlob & { format: unknown };
-  requireKnownFormat(`the configuration blob ${config}`, stored.format);
-  return stored;
+  return decodeStored(`the configuration blob ${config}`, await readBlob(ports, config));
 }

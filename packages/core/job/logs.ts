@@ -1,8 +1,7 @@
 import { PortError } from "../errors.ts";
-import { toBytes, toText } from "../json.ts";
 import type { Item, Ports } from "../ports.ts";
 import { sha256 } from "../storage/checksum.ts";
-import { FORMAT_VERSION, requireKnownFormat } from "../storage/format.ts";
+import { decodeStored, encodeStored } from "../storage/format.ts";
 import { layout } from "../storage/layout.ts";
 import { keys, partitions } from "../storage/table-layout.ts";
 
@@ -31,7 +30,7 @@ const MAX_TRIES = 50;
 
 export async function appendLog(ports: LogPorts, jobId: string, lines: readonly LogLine[]): Promise<void> {
   // The token keeps two flushes with the same lines apart, so that dropping one never takes the other's blob.
-  const bytes = toBytes(JSON.stringify({ format: FORMAT_VERSION, token: ports.random.token(), lines }));
+  const bytes = encodeStored({ token: ports.random.token(), lines });
   const blob = sha256(bytes);
   await ports.store.put(layout.log(ports.root, jobId, blob), bytes, { transient: true });
   const number = await index(ports, jobId, blob);
@@ -77,9 +76,7 @@ async function readLines({ store, root }: LogPorts, jobId: string, blob: string)
   const location = layout.log(root, jobId, blob);
   const bytes = await store.get(location);
   if (!bytes || sha256(bytes) !== blob) return [];
-  const { format, lines } = JSON.parse(toText(bytes)) as { format: number; lines: LogLine[] };
-  requireKnownFormat(location, format);
-  return lines;
+  return decodeStored<{ lines: LogLine[] }>(location, bytes).lines;
 }
 
 async function lastNumber({ table }: Pick<Ports, "table">, jobId: string): Promise<number> {

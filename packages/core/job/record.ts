@@ -5,6 +5,8 @@ import type { ExecutionRef } from "../ports.ts";
 import type { Submission } from "./submission.ts";
 import type { Totals } from "./totals.ts";
 
+export const JOB_ID = /^[0-9a-f]{32}$/;
+
 export type TerminalStatus = "FINISHED" | "FAILED" | "CANCELED";
 export type JobStatus = TerminalStatus | "CREATED" | "RUNNING" | "RESTARTING" | "FAILING" | "CANCELLING" | "SUSPENDED";
 
@@ -204,6 +206,11 @@ export function isTerminal(job: JobRecord): boolean {
 
 export function isEndingOrEnded(job: JobRecord): boolean {
   return isTerminal(job) || job.activity.kind === "ending";
+}
+
+/** It is neither over nor set aside, so it has an attempt or will begin one unasked. */
+export function isActive({ activity: { kind } }: JobRecord): boolean {
+  return kind === "starting" || kind === "running" || kind === "parked";
 }
 
 export function isCurrent(job: JobRecord, attempt: number): boolean {

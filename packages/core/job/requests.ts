@@ -4,7 +4,7 @@ import type { Ports } from "../ports.ts";
 import { keys, partitions, prefixes } from "../storage/table-layout.ts";
 import { change } from "./decision.ts";
 import { wake } from "./lifecycle.ts";
-import { isPublished, type JobRecord, type Operation, type Request } from "./record.ts";
+import { isActive, isPublished, type JobRecord, type Operation, type Request } from "./record.ts";
 import { readJob, updateJob } from "./store.ts";
 
 const MAX_OPEN_REQUESTS = 16;
@@ -21,7 +21,7 @@ export async function requestOperation(ports: Ports, jobId: string, id: string, 
     if (job.requests.some((request) => request.id === id) || (await ports.table.get(keys.result(jobId, id)))) {
       return decision;
     }
-    if (!["starting", "running", "parked"].includes(job.activity.kind)) {
+    if (!isActive(job)) {
       throw new WrongState(`job ${job.name} (${job.id}) is ${job.status}, so it can take no ${operation.kind}.`);
     }
     if (job.requests.length >= MAX_OPEN_REQUESTS) {

@@ -4,7 +4,7 @@ import type { Ports } from "../ports.ts";
 import { requireKnownFormat } from "../storage/format.ts";
 import { keys, partitions } from "../storage/table-layout.ts";
 import type { Decision, Effect } from "./decision.ts";
-import { isTerminal, type JobRecord } from "./record.ts";
+import { isTerminal, JOB_ID, type JobRecord } from "./record.ts";
 
 const MAX_TRIES = 200;
 const WRITERS_KEPT = 4;
@@ -32,7 +32,7 @@ export async function listJobs(ports: Reader): Promise<JobRecord[]> {
 
 /** A name means the job of that name that has not ended, or else the newest. */
 export async function resolveJob(ports: Reader, idOrName: string): Promise<JobRecord> {
-  const byId = /^[0-9a-f]{32}$/.test(idOrName) ? await findJob(ports, idOrName) : undefined;
+  const byId = JOB_ID.test(idOrName) ? await findJob(ports, idOrName) : undefined;
   if (byId) return byId;
   const named = (await listJobs(ports)).filter((job) => job.name === idOrName);
   const live = named.filter((job) => !isTerminal(job));

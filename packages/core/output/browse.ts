@@ -1,10 +1,11 @@
+import { toText } from "../bytes.ts";
 import { mapConcurrently } from "../concurrency.ts";
 import { NotFound } from "../errors.ts";
 import type { JobRecord } from "../job/record.ts";
-import { toText } from "../json.ts";
 import type { ObjectStore } from "../ports.ts";
 import { type ListedBucket, listBuckets, listedParts, readManifest } from "./bucket-listing.ts";
-import { type Channel, outputLayout } from "./layout.ts";
+import type { Channel } from "./channels.ts";
+import { outputLayout } from "./layout.ts";
 
 // A bounded look at a job's own buckets, for people. Programs use the reader.
 

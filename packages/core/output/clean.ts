@@ -1,7 +1,7 @@
 import { isPublished, type JobRecord } from "../job/record.ts";
 import type { ObjectStore } from "../ports.ts";
 import { isFlagged, jobsIn, type ListedBucket, listBuckets, listedParts, readManifest } from "./bucket-listing.ts";
-import { CHANNELS, outputLayout } from "./layout.ts";
+import { outputLayout } from "./layout.ts";
 
 export interface CleanOptions {
   /** Undefined for a job that ran elsewhere. Only its later flags can then prove a bucket dead. */
@@ -26,8 +26,7 @@ const REASONS = {
  */
 export async function cleanOutput(store: ObjectStore, output: string, options: CleanOptions): Promise<CleanReport> {
   const report: CleanReport = { removed: [], kept: [] };
-  for (const channel of CHANNELS) {
-    const folder = outputLayout.channel(output, channel);
+  for (const folder of outputLayout.channels(output)) {
     for (const job of await jobsIn(store, folder)) {
       for await (const { bucket, reasonToKeep } of judge(store, folder, job, await options.findJob(job))) {
         const { location } = bucket;

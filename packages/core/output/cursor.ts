@@ -1,5 +1,6 @@
 import { InvalidInput } from "../errors.ts";
-import { FORMAT_VERSION, requireKnownFormat } from "../storage/format.ts";
+import { JOB_ID } from "../job/record.ts";
+import { requireKnownFormat } from "../storage/format.ts";
 import type { BucketRef } from "./layout.ts";
 
 /** The last bucket that a reader has passed. Ids rise through a lineage, so this holds across upgrades. */
@@ -8,14 +9,19 @@ export interface Cursor extends BucketRef {
 }
 
 export function formatCursor(cursor: Cursor): string {
-  return `v${FORMAT_VERSION}:${cursor.lineage}:${cursor.job}:${cursor.checkpoint}`;
+  return `v1:${cursor.lineage}:${cursor.job}:${cursor.checkpoint}`;
 }
 
 export function parseCursor(text: string, what = "the cursor"): Cursor {
   const [version = "", lineage = "", job = "", checkpoint = "", ...rest] = String(text).trim().split(":");
   requireKnownFormat(what, Number(/^v(\d+)$/.exec(version)?.[1]));
-  const isId = (id: string): boolean => /^[0-9a-f]{32}$/.test(id);
-  if (version !== "v1" || !isId(lineage) || !isId(job) || !/^\d{1,10}$/.test(checkpoint) || rest.length > 0) {
+  if (
+    version !== "v1" ||
+    !JOB_ID.test(lineage) ||
+    !JOB_ID.test(job) ||
+    !/^\d{1,10}$/.test(checkpoint) ||
+    rest.length > 0
+  ) {
     throw new InvalidInput(
       `${what} is ${JSON.stringify(String(text).slice(0, 100))}, which no bucket gave out. ` +
         "Pass the cursor of the last bucket that was handled, or none to read from the start.",

@@ -1,8 +1,6 @@
 import { child, nameOf, padded } from "../storage/location.ts";
-
-/** An output has its results at its root, and two side outputs of the same layout below it. */
-export const CHANNELS = ["results", "late", "rejected"] as const;
-export type Channel = (typeof CHANNELS)[number];
+import type { Channel } from "./channels.ts";
+import { CHANNELS } from "./channels.ts";
 
 /** Within a lineage, flagged buckets have rising checkpoint ids, so the id alone gives their order. */
 export type BucketRef = {
@@ -14,6 +12,7 @@ export type BucketRef = {
 export const outputLayout = {
   channel: (output: string, channel: Channel): string =>
     channel === "results" ? output : child(output, `_${channel}`),
+  channels: (output: string): string[] => CHANNELS.map((channel) => outputLayout.channel(output, channel)),
   job: (output: string, job: string): string => child(output, `job=${job}`),
   bucket: (output: string, ref: BucketRef): string =>
     child(outputLayout.job(output, ref.job), `checkpoint=${padded(ref.checkpoint)}`),

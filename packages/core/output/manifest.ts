@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { toText } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
-import { toText } from "../json.ts";
 import { requireKnownFormat } from "../storage/format.ts";
 
 const manifestSchema = z.object({

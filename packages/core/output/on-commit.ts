@@ -2,6 +2,7 @@ import { messageOf } from "../errors.ts";
 import type { JobRecord } from "../job/record.ts";
 import { sha256 } from "../storage/checksum.ts";
 import { keys } from "../storage/table-layout.ts";
+import { MINUTE_MS } from "../units.ts";
 import { type BucketInfo, describeBucket } from "./bucket.ts";
 import { isFlagged } from "./bucket-listing.ts";
 import { FlaggedBuckets } from "./flagged.ts";
@@ -26,6 +27,8 @@ export interface Turn {
   readonly signal?: AbortSignal | undefined;
 }
 
+/** No call begins in the second half of a turn, which on AWS has 15 minutes. */
+export const CALL_TIMEOUT_MS = 7 * MINUTE_MS;
 /** How many ids are asked for by name, in case the listing has not shown the newest bucket. */
 const MAX_UNLISTED_CHECKS = 100;
 

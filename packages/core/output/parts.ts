@@ -1,6 +1,6 @@
 import { restoreBigIntegers } from "../big-integers.ts";
+import { asBuffer, toText } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
-import { toText } from "../json.ts";
 import type { ObjectStore } from "../ports.ts";
 
 export const NEWLINE = 0x0a;
@@ -41,7 +41,7 @@ export function requireAsListed(location: string, found: PartSize, listed: PartS
 
 /** The offset of each newline. */
 function* linesOf(bytes: Uint8Array): Generator<number> {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  const buffer = asBuffer(bytes);
   for (let end = buffer.indexOf(NEWLINE); end >= 0; end = buffer.indexOf(NEWLINE, end + 1)) yield end;
 }
 

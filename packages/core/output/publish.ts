@@ -1,4 +1,4 @@
-import { toBytes } from "../json.ts";
+import { toBytes } from "../bytes.ts";
 import type { ObjectStore } from "../ports.ts";
 import type { Commit, OutputSnapshot } from "../snapshot/metadata.ts";
 import { failsChecksum, readSnapshotFile } from "../snapshot/read.ts";

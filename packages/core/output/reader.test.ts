@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { A, B, C, outputWriter } from "../../../test/support/buckets.ts";
 import { laggingStore } from "../../../test/support/lagging-store.ts";
 import { memoryStore } from "../../simulator/memory/store.ts";
-import { toBytes } from "../json.ts";
+import { toBytes } from "../bytes.ts";
 import { listAll } from "../storage/listing.ts";
 import { parseCursor } from "./cursor.ts";
 import { readPart, recordsOf } from "./parts.ts";

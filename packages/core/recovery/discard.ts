@@ -4,13 +4,13 @@ import { followUp } from "../job/follow-up.ts";
 import type { AuditEntry } from "../job/history.ts";
 import { newExecution } from "../job/lifecycle.ts";
 import type { JobRecord, SnapshotHandle } from "../job/record.ts";
+import { isActive } from "../job/record.ts";
 import { readJob, updateJob } from "../job/store.ts";
-import { CHANNELS, outputLayout } from "../output/layout.ts";
+import { listBuckets } from "../output/bucket-listing.ts";
+import { outputLayout } from "../output/layout.ts";
 import type { Ports } from "../ports.ts";
 import { verifySnapshot } from "../snapshot/files.ts";
 import { openSnapshot } from "../snapshot/read.ts";
-import { listAll } from "../storage/listing.ts";
-import { parentOf } from "../storage/location.ts";
 import { keys } from "../storage/table-layout.ts";
 
 export interface DiscardPlan {
@@ -65,7 +65,7 @@ export async function discardCheckpoint(ports: Ports, jobId: string, checkpoint:
     }
     const dropped = drop(decision, checkpoint);
     // A new execution does not sit out the old one's backoff, and a running attempt may build on the lost files.
-    return ["starting", "running", "parked"].includes(job.activity.kind) ? newExecution(dropped, "long") : dropped;
+    return isActive(job) ? newExecution(dropped, "long") : dropped;
   });
   await whenConvenient(followUp(ports, discarded));
   return plan;
@@ -91,14 +91,11 @@ async function troubleWith(ports: Ports, handle: SnapshotHandle): Promise<string
 }
 
 async function flaggedAfter({ store }: Ports, job: JobRecord, checkpoint: number): Promise<string[]> {
-  const folders = job.outputs.flatMap((output) => CHANNELS.map((channel) => outputLayout.channel(output, channel)));
-  const flags = await Promise.all(
-    folders.map(async (output) => {
-      const after = outputLayout.bucket(output, { job: job.id, checkpoint: checkpoint + 1 });
-      return (await listAll(store, outputLayout.job(output, job.id), { after })).objects;
-    }),
-  );
-  return flags
-    .flat()
-    .flatMap(({ location }) => (location === outputLayout.flag(parentOf(location)) ? parentOf(location) : []));
+  const flagged: string[] = [];
+  for (const folder of job.outputs.flatMap(outputLayout.channels)) {
+    for await (const bucket of listBuckets(store, folder, job.id, checkpoint)) {
+      if (bucket.flagged) flagged.push(bucket.location);
+    }
+  }
+  return flagged;
 }

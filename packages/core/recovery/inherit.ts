@@ -1,7 +1,7 @@
 import { mapConcurrently } from "../concurrency.ts";
 import { Unrecoverable } from "../errors.ts";
 import type { JobRecord, Origin } from "../job/record.ts";
-import { CHANNELS, outputLayout } from "../output/layout.ts";
+import { outputLayout } from "../output/layout.ts";
 import { copyPart } from "../output/publish.ts";
 import type { Ports } from "../ports.ts";
 import { lastBucketOf, type OutputSnapshot, type PendingBucket, seal } from "../snapshot/metadata.ts";
@@ -28,7 +28,7 @@ export async function lastBucketsOf(
   known: readonly OutputSnapshot[],
   jobIds: readonly string[],
 ): Promise<Origin["lastBuckets"]> {
-  const folders = job.outputs.flatMap((output) => CHANNELS.map((channel) => outputLayout.channel(output, channel)));
+  const folders = job.outputs.flatMap(outputLayout.channels);
   const found = await mapConcurrently(folders, 4, async (folder) => {
     const output = known.find((each) => each.folder === folder);
     const bucket = output

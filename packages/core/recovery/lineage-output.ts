@@ -1,5 +1,5 @@
+import { isFlagged, jobsIn, readManifest } from "../output/bucket-listing.ts";
 import { type BucketRef, outputLayout } from "../output/layout.ts";
-import { parseManifest } from "../output/manifest.ts";
 import type { ObjectStore } from "../ports.ts";
 import { listAll } from "../storage/listing.ts";
 
@@ -18,8 +18,7 @@ export class LineageOutput {
     lineage: string,
     knownJobs: readonly string[],
   ): Promise<LineageOutput> {
-    const { folders } = await listAll(store, folder, { shallow: true });
-    const jobs = new Set([...knownJobs, ...folders.flatMap((each) => outputLayout.jobOf(each) ?? [])]);
+    const jobs = new Set([...knownJobs, ...(await jobsIn(store, folder))]);
     return new LineageOutput(store, folder, lineage, [...jobs]);
   }
 
@@ -49,9 +48,7 @@ export class LineageOutput {
   }
 
   private async flaggedLineage(ref: BucketRef): Promise<string | undefined> {
-    const bucket = outputLayout.bucket(this.folder, ref);
-    if (!(await this.store.head(outputLayout.flag(bucket)))) return undefined;
-    const location = outputLayout.manifest(bucket);
-    return parseManifest(location, (await this.store.get(location)) ?? new Uint8Array()).lineage;
+    const { store, folder } = this;
+    return (await isFlagged(store, folder, ref)) ? (await readManifest(store, folder, ref)).lineage : undefined;
   }
 }

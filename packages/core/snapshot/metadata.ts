@@ -1,8 +1,10 @@
+import { toBytes, toText } from "../bytes.ts";
 import { CheckpointUnreadable } from "../errors.ts";
 import type { StateDescriptor } from "../job/graph.ts";
 import type { Totals } from "../job/totals.ts";
-import { type JsonObject, toBytes, toText } from "../json.ts";
-import type { BucketRef, Channel } from "../output/layout.ts";
+import type { JsonObject } from "../json.ts";
+import type { Channel } from "../output/channels.ts";
+import type { BucketRef } from "../output/layout.ts";
 import type { Part } from "../output/manifest.ts";
 import { sha256 } from "../storage/checksum.ts";
 import { FORMAT_VERSION } from "../storage/format.ts";

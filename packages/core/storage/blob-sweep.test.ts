@@ -1,8 +1,8 @@
 import { buckets, files, job } from "belayer";
 import { expect, test } from "vitest";
 import { World } from "../../simulator/world/world.ts";
+import { toBytes } from "../bytes.ts";
 import { appendLog, readLog } from "../job/logs.ts";
-import { toBytes } from "../json.ts";
 import type { Ports } from "../ports.ts";
 import { leaseBlobs, sweepBlobs } from "./blob-sweep.ts";
 import { writeBlob } from "./blobs.ts";

@@ -2,8 +2,9 @@ import { mapConcurrently } from "../concurrency.ts";
 import { PortError } from "../errors.ts";
 import { indexedLogs } from "../job/logs.ts";
 import { listJobs } from "../job/store.ts";
-import { blobsOf } from "../job/submission.ts";
+import { blobsOf, SHA256_HEX } from "../job/submission.ts";
 import type { ObjectInfo, Ports } from "../ports.ts";
+import { HOUR_MS } from "../units.ts";
 import { layout } from "./layout.ts";
 import { listAll } from "./listing.ts";
 import { nameOf, parentOf } from "./location.ts";
@@ -17,8 +18,8 @@ type Lease = { readonly at: number; readonly blobs: readonly string[] };
 type Sweep = { readonly version: number; readonly at: number; readonly doomed: readonly string[] };
 
 /** How long a submission may take, and how old a blob must be before it is swept. */
-const LEASE_MS = 3_600_000;
-const SWEEP_PERIOD_MS = 6 * 3_600_000;
+const LEASE_MS = HOUR_MS;
+const SWEEP_PERIOD_MS = 6 * HOUR_MS;
 /** A sweep begins no deletion after the first, and a submitter takes it for dead after the second. */
 const DELETE_WITHIN_MS = 20_000;
 const DEAD_AFTER_MS = 120_000;
@@ -45,7 +46,7 @@ export async function sweepBlobs(ports: SweepPorts): Promise<void> {
 
   const [{ objects }, used] = await Promise.all([listAll(store, layout.blobs(root)), blobsInUse(ports)]);
   const old = objects.filter(
-    ({ location, modifiedAt }) => /^[0-9a-f]{64}$/.test(nameOf(location)) && clock.now() - modifiedAt > LEASE_MS,
+    ({ location, modifiedAt }) => SHA256_HEX.test(nameOf(location)) && clock.now() - modifiedAt > LEASE_MS,
   );
   const doomed = old
     .flatMap(({ location }) => (parentOf(location) === layout.blobs(root) ? nameOf(location) : []))

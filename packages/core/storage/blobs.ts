@@ -1,10 +1,9 @@
 import { InvalidInput } from "../errors.ts";
 import type { JobGraph } from "../job/graph.ts";
 import type { Submission } from "../job/submission.ts";
-import { toText } from "../json.ts";
 import type { Ports } from "../ports.ts";
 import { sha256 } from "./checksum.ts";
-import { requireKnownFormat } from "./format.ts";
+import { decodeStored } from "./format.ts";
 import { anchored, layout } from "./layout.ts";
 
 type BlobPorts = Pick<Ports, "store" | "root">;
@@ -21,9 +20,7 @@ export function readBlob(ports: BlobPorts, hash: string): Promise<Uint8Array> {
 
 export async function readGraph(ports: BlobPorts, { graph, graphFile }: Submission): Promise<JobGraph> {
   const location = graphFile === undefined ? layout.blob(ports.root, graph) : anchored(ports.root, graphFile);
-  const parsed = JSON.parse(toText(await readStaged(ports, location, graph))) as JobGraph;
-  requireKnownFormat(`the job graph ${location}`, parsed.format);
-  return parsed;
+  return decodeStored(`the job graph ${location}`, await readStaged(ports, location, graph));
 }
 
 async function readStaged({ store }: BlobPorts, location: string, hash: string): Promise<Uint8Array> {

@@ -1,3 +1,4 @@
+import { toBytes, toText } from "../bytes.ts";
 import { Unrecoverable } from "../errors.ts";
 
 /** The version of every stored format that this release writes. */
@@ -10,4 +11,15 @@ export function requireKnownFormat(what: string, version: unknown): void {
       `${what} has format version ${version}, and this release reads up to ${FORMAT_VERSION}. Upgrade Belayer.`,
     );
   }
+}
+
+/** JSON with the format version as its first field. */
+export function encodeStored(content: object): Uint8Array {
+  return toBytes(JSON.stringify({ format: FORMAT_VERSION, ...content }));
+}
+
+export function decodeStored<T>(what: string, bytes: Uint8Array): T {
+  const stored = JSON.parse(toText(bytes)) as T & { readonly format?: unknown };
+  requireKnownFormat(what, stored.format);
+  return stored;
 }

@@ -63,8 +63,8 @@ export const parsePath = {
     const match = /^shared\/(\d+)-(\d+)-\d+\.state$/.exec(relative);
     return match ? { attempt: Number(match[1]), checkpoint: Number(match[2]) } : undefined;
   },
-  work(relative: string): { attempt: number; checkpoint: number | undefined } | undefined {
-    const match = /^attempt-(\d+)\/(?:ack-(\d+)-)?/.exec(relative);
-    return match ? { attempt: Number(match[1]), checkpoint: match[2] ? Number(match[2]) : undefined } : undefined;
+  attempt(relative: string): number | undefined {
+    const attempt = /^attempt-(\d+)\//.exec(relative)?.[1];
+    return attempt === undefined ? undefined : Number(attempt);
   },
 };

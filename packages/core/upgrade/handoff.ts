@@ -8,10 +8,11 @@ import { readJob, updateJob } from "../job/store.ts";
 import { submitJob } from "../job/submit.ts";
 import type { Ports } from "../ports.ts";
 import { anchored } from "../storage/layout.ts";
+import { HOUR_MS } from "../units.ts";
 import { failedTrial } from "./trial.ts";
 
 /** A trial ends with the first output. For a job that has none, going back later would repeat too much work. */
-const TRIAL_MS = 3_600_000;
+const TRIAL_MS = HOUR_MS;
 
 /**
  * Starts the job that an ended job makes way for: its replacement, or after a failed trial the job that it replaced.

@@ -6,7 +6,7 @@ import { readRange } from "./disk-read.ts";
 import { newTempName } from "./disk-tidy.ts";
 
 export interface DiskSpool extends Spool {
-  /** Removes every file that is left. For a thread that outlives its task, as on Lambda. */
+  /** Removes every file that is left. For a thread that outlives its task. */
   clear(): void;
 }
 

@@ -4,7 +4,6 @@ import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { objectStoreContract } from "../../../test/contracts/object-store.ts";
 import { scratchFolders } from "../../../test/support/scratch.ts";
 import { PortError } from "../../core/errors.ts";
-import { toBytes, toText } from "../../core/json.ts";
 import { listAll } from "../../core/storage/listing.ts";
 import { diskStore } from "./disk-store.ts";
 import { newTempName } from "./disk-tidy.ts";

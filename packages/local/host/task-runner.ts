@@ -1,5 +1,6 @@
 import type { Invocation } from "../../../functions/lambda.ts";
 import type { Ports } from "../../core/ports.ts";
+import { DAY_MS } from "../../core/units.ts";
 import type { TaskRef } from "../../core/workflow/round.ts";
 
 /** What stands in for Lambda's `task` function. */
@@ -9,7 +10,7 @@ export interface TaskRunner {
   close(): Promise<void>;
 }
 
-const YEAR_MS = 365 * 86_400_000;
+const YEAR_MS = 365 * DAY_MS;
 
 /** Nothing ends a local invocation, so its tasks hand over once a year. */
 export const LOCAL_INVOCATION: Invocation = { getRemainingTimeInMillis: () => YEAR_MS };

@@ -6,6 +6,7 @@ import { savepointHandler } from "../../../functions/savepoint.ts";
 import { matchRoute } from "../../core/api/match.ts";
 import type { ApiPorts } from "../../core/api/ports.ts";
 import type { ApiFunction } from "../../core/api/routes.ts";
+import { asBuffer } from "../../core/bytes.ts";
 
 /** What API Gateway does for a deployment: gives each request to the function that the route table names. */
 export function localApi(ports: ApiPorts): HttpHandler {
@@ -30,7 +31,7 @@ export function httpEvent(method: string, target: string, body: string | Uint8Ar
     rawPath,
     rawQueryString: query.join("?"),
     requestContext: { http: { method } },
-    body: binary ? Buffer.from(body.buffer, body.byteOffset, body.byteLength).toString("base64") : body,
+    body: binary ? asBuffer(body).toString("base64") : body,
     isBase64Encoded: binary,
   };
 }

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import type { BuildFailure, Loader, Message, Plugin } from "esbuild";
 import { InvalidInput } from "../../core/errors.ts";
+import { MIB } from "../../core/units.ts";
 import { META_OF } from "../../runtime/code/evaluate.ts";
 import { builtFile } from "../installation.ts";
 import { requireAtMost } from "./given-file.ts";
@@ -11,7 +12,7 @@ const META = "__belayerMeta";
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 const MAX_ERRORS_SHOWN = 5;
 /** Every task reads the bundle as it starts. */
-const MAX_BUNDLE_BYTES = 32 * 2 ** 20;
+const MAX_BUNDLE_BYTES = 32 * MIB;
 
 export function requireFitsBundle(what: string, sizeBytes: number): void {
   requireAtMost(what, sizeBytes, MAX_BUNDLE_BYTES, "Pass large data with --ship, not by an import.");

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { InvalidInput, messageOf } from "../../core/errors.ts";
 import { isS3, resolveLocation } from "../../core/storage/location.ts";
+import { MIB } from "../../core/units.ts";
 import { isAbsence } from "../adapters/disk-errors.ts";
 
 export interface GivenFile {
@@ -26,8 +27,8 @@ export function findGivenFile(what: string, text: string, base: string): GivenFi
 
 export function requireAtMost(what: string, sizeBytes: number, limitBytes: number, advice: string): void {
   if (sizeBytes <= limitBytes) return;
-  const megabytes = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
+  const mebibytes = (bytes: number): number => Math.ceil(bytes / MIB);
   throw new InvalidInput(
-    `${what}: ${megabytes(sizeBytes)} MB is over the limit of ${megabytes(limitBytes)} MB. ${advice}`,
+    `${what}: ${mebibytes(sizeBytes)} MiB is over the limit of ${mebibytes(limitBytes)} MiB. ${advice}`,
   );
 }

@@ -1,14 +1,16 @@
 import fs from "node:fs";
+import { toBytes } from "../../core/bytes.ts";
 import { resolveSettings } from "../../core/config/resolve.ts";
 import type { Settings } from "../../core/config/settings.ts";
 import { InvalidInput } from "../../core/errors.ts";
 import { type ConfigBlob, encodeConfigBlob } from "../../core/job/config-blob.ts";
 import type { JobGraph } from "../../core/job/graph.ts";
-import type { Submission } from "../../core/job/submission.ts";
-import { toBytes } from "../../core/json.ts";
+import type { Mode, Submission } from "../../core/job/submission.ts";
+import { MAX_SHIP_FILES } from "../../core/job/submission.ts";
 import { sha256 } from "../../core/storage/checksum.ts";
 import { layout } from "../../core/storage/layout.ts";
 import { nameOf } from "../../core/storage/location.ts";
+import { MIB } from "../../core/units.ts";
 import { evaluateJob } from "../../runtime/code/evaluate.ts";
 import type { JobCode } from "../../runtime/task/ports.ts";
 import { builtFile } from "../installation.ts";
@@ -16,13 +18,12 @@ import { bundleJob, requireFitsBundle } from "./bundle.ts";
 import { findGivenFile, requireAtMost } from "./given-file.ts";
 
 /** Every task reads all of these as it starts, and a Lambda has 512 MB of scratch disk. */
-const MAX_SHIP_BYTES = 256 * 2 ** 20;
-const MAX_SHIP_FILES = 100;
+const MAX_SHIP_BYTES = 256 * MIB;
 
 export const LOCAL_INTERVAL_MS = 5000;
 
 export interface PrepareOptions {
-  readonly mode: "session" | "per-job";
+  readonly mode: Mode;
   /** Where relative paths start, here and in the job. Default: the working directory. */
   readonly base?: string | undefined;
   /** Layers of configuration. Later ones win. */

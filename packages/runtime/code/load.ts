@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
+import { toText } from "../../core/bytes.ts";
 import { mapConcurrently } from "../../core/concurrency.ts";
 import { InvalidInput, Unrecoverable } from "../../core/errors.ts";
 import { readConfigBlob } from "../../core/job/config-blob.ts";
 import { outputsOf } from "../../core/job/graph.ts";
 import type { JobRecord } from "../../core/job/record.ts";
 import type { Submission } from "../../core/job/submission.ts";
-import { toText } from "../../core/json.ts";
+import { SHA256_HEX, SHIP_NAME } from "../../core/job/submission.ts";
 import type { Ports } from "../../core/ports.ts";
 import { readBlob } from "../../core/storage/blobs.ts";
 import { sha256 } from "../../core/storage/checksum.ts";
@@ -37,7 +38,7 @@ export async function loadCode(ports: CodePorts, scratch: string, job: JobRecord
 
 /** A file that is intact keeps its path and its time, so a source that reads it does not take it for a new one. */
 async function unpack(ports: CodePorts, scratch: string, { name, blob }: Submission["ship"][number]): Promise<string> {
-  if (!/^[0-9a-f]{64}$/.test(blob) || !/^(?!\.\.?$)[^/\\\0]+$/.test(name)) {
+  if (!SHA256_HEX.test(blob) || !SHIP_NAME.test(name)) {
     throw new InvalidInput(`${JSON.stringify(name)} cannot be a ship file. Give a file's name, with no folder in it.`);
   }
   const file = path.join(scratch, "ship", blob, name);

@@ -1,5 +1,5 @@
+import { toText } from "../../core/bytes.ts";
 import { PortError } from "../../core/errors.ts";
-import { toText } from "../../core/json.ts";
 import type { ObjectStore } from "../../core/ports.ts";
 import { crc32 } from "../../core/storage/checksum.ts";
 import { decodeValue, encodeValue } from "../values.ts";

@@ -18,10 +18,6 @@ export class UnreadableContent extends Error {
   }
 }
 
-export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
-
 /** Holds what was pulled from a stream until it is consumed. Damage ends the stream, and what came before it stays. */
 export class Lookahead implements Bytes {
   held: Buffer = Buffer.alloc(0);

@@ -1,7 +1,8 @@
 import { createGunzip, type Gunzip, gunzipSync } from "node:zlib";
 import { messageOf } from "../../core/errors.ts";
+import { MIB } from "../../core/units.ts";
 import { type Bytes, Lookahead, UnreadableContent } from "./bytes.ts";
-import { MIB, maxDecompressedBytes } from "./limits.ts";
+import { maxDecompressedBytes } from "./limits.ts";
 
 /** Up to here a file is inflated in one call: its checksum is known before any record is, and no thread is involved. */
 const AT_ONCE_BYTES = MIB;

@@ -1,4 +1,4 @@
-export const MIB = 1024 * 1024;
+import { MIB } from "../../core/units.ts";
 
 export const MAX_RECORD_BYTES = 16 * MIB;
 export const RECORD_TOO_LARGE = `the record is larger than the limit of ${MAX_RECORD_BYTES / MIB} MiB`;

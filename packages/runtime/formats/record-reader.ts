@@ -1,10 +1,11 @@
+import { MIB } from "../../core/units.ts";
 import { type Lookahead, UnreadableContent } from "./bytes.ts";
 import { Chunk, type Ending, type Splitter } from "./chunk.ts";
 import { csvSplitter } from "./csv.ts";
 import { type Dialect, type Hints, syntaxOf } from "./dialect.ts";
 import { decodeLeniently } from "./encoding.ts";
 import { JsonSplitter } from "./json.ts";
-import { EXCERPT_BYTES, MAX_RECORD_BYTES, MIB, RECORD_TOO_LARGE } from "./limits.ts";
+import { EXCERPT_BYTES, MAX_RECORD_BYTES, RECORD_TOO_LARGE } from "./limits.ts";
 import { lineSplitter } from "./lines.ts";
 import { type Content, detectText, resumeText, SAMPLE_BYTES } from "./text-stream.ts";
 

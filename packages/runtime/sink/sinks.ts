@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import type { JobRecord } from "../../core/job/record.ts";
-import { CHANNELS, type Channel, outputLayout } from "../../core/output/layout.ts";
+import { CHANNELS, type Channel } from "../../core/output/channels.ts";
+import { outputLayout } from "../../core/output/layout.ts";
 import type { OutputSnapshot } from "../../core/snapshot/metadata.ts";
 import { lastBucketOf } from "../../core/snapshot/metadata.ts";
 import type { Snapshot } from "../../core/snapshot/read.ts";

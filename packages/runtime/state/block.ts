@@ -1,5 +1,5 @@
+import { toText } from "../../core/bytes.ts";
 import { Unrecoverable } from "../../core/errors.ts";
-import { toText } from "../../core/json.ts";
 import type { Key } from "../../sdk/stream.ts";
 import type { JsonWriter } from "../json-writer.ts";
 import { decodeValue, encodeValue, writeValue } from "../values.ts";

@@ -1,5 +1,5 @@
+import { toText } from "../../core/bytes.ts";
 import type { JobRecord } from "../../core/job/record.ts";
-import { toText } from "../../core/json.ts";
 import type { Manifest } from "../../core/output/manifest.ts";
 import type { Call } from "../world/calls.ts";
 import { linesOf } from "../world/output.ts";

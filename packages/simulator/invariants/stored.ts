@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { toText } from "../../core/bytes.ts";
 import type { JobRecord, SnapshotHandle } from "../../core/job/record.ts";
-import { toText } from "../../core/json.ts";
 import type { Metadata } from "../../core/snapshot/metadata.ts";
 import type { Call } from "../world/calls.ts";
 import type { World } from "../world/world.ts";

@@ -1,5 +1,5 @@
 import { InvalidInput, messageOf } from "../../core/errors.ts";
-import { CHANNELS } from "../../core/output/layout.ts";
+import { CHANNELS } from "../../core/output/channels.ts";
 import type { Plan, SinkStep } from "../../runtime/plan/plan.ts";
 import { causeAt } from "./causes.ts";
 import { type Mismatch, mismatchOf } from "./compare.ts";

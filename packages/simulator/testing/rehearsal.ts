@@ -1,5 +1,6 @@
 import type { JobRecord } from "../../core/job/record.ts";
-import { type Channel, outputLayout } from "../../core/output/layout.ts";
+import type { Channel } from "../../core/output/channels.ts";
+import { outputLayout } from "../../core/output/layout.ts";
 import { parseJson } from "../../runtime/formats/json-value.ts";
 import type { Plan, SourceStep, Step } from "../../runtime/plan/plan.ts";
 import type { JobCode } from "../../runtime/task/ports.ts";

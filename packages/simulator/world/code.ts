@@ -1,7 +1,7 @@
+import { toBytes } from "../../core/bytes.ts";
 import { resolveSettings } from "../../core/config/resolve.ts";
 import type { JobRecord } from "../../core/job/record.ts";
 import type { JobSpec } from "../../core/job/submit.ts";
-import { toBytes } from "../../core/json.ts";
 import type { Ports } from "../../core/ports.ts";
 import { writeBlob } from "../../core/storage/blobs.ts";
 import { compile } from "../../runtime/plan/compile.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { toBytes } from "../../core/json.ts";
+import { toBytes } from "../../core/bytes.ts";
 import type { Ports } from "../../core/ports.ts";
 import { buckets, files, job } from "../../sdk/index.ts";
 import type { Fault } from "./calls.ts";

@@ -1,4 +1,5 @@
 import { isS3 } from "../../storage/location.ts";
+import { DAY_MS } from "../../units.ts";
 import { outputLayout } from "../layout.ts";
 import { type OutputSample, plainName } from "./sample.ts";
 import type { Shape } from "./shape.ts";
@@ -105,5 +106,5 @@ function literal(text: string): string {
 }
 
 function dayBefore(date: string): string {
-  return new Date(Date.parse(date) - 86_400_000).toISOString().slice(0, 10);
+  return new Date(Date.parse(date) - DAY_MS).toISOString().slice(0, 10);
 }

@@ -1,9 +1,10 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { attempt, readSplit, recordsOf, sourceWorld, throughJson } from "../../../../test/support/source-driver.ts";
+import { compareInputs } from "../../../cli/run/input.ts";
 import type { FilesSpec, Probe } from "../connector.ts";
 import { hasNews } from "../probes.ts";
-import { compareInputs, describeInput } from "./connector.ts";
+import { describeInput } from "./connector.ts";
 
 const MINUTE = 60_000;
 const numbered = (n: number) => String(n).padStart(6, "0");

@@ -27,16 +27,3 @@ export async function describeInput(spec: FilesSpec, { store }: Pick<SourcePorts
   } while (after !== undefined);
   return files.map(({ location, version }) => [location, version]);
 }
-
-/** The locations in which two listings differ. */
-export function compareInputs(
-  before: InputListing,
-  after: InputListing,
-): { added: string[]; changed: string[]; gone: string[] } {
-  const [old, now] = [new Map(before), new Map(after)];
-  return {
-    added: [...now.keys()].filter((location) => !old.has(location)),
-    changed: [...now.keys()].filter((location) => old.has(location) && old.get(location) !== now.get(location)),
-    gone: [...old.keys()].filter((location) => !now.has(location)),
-  };
-}

@@ -1,9 +1,10 @@
 import { crc32 } from "node:zlib";
+import { asBuffer } from "../../../core/bytes.ts";
 import { Unrecoverable } from "../../../core/errors.ts";
 import type { ObjectInfo, ObjectStore } from "../../../core/ports.ts";
 import { isS3 } from "../../../core/storage/location.ts";
-import { asBuffer, type Bytes } from "../../formats/bytes.ts";
-import { MIB } from "../../formats/limits.ts";
+import { MIB } from "../../../core/units.ts";
+import type { Bytes } from "../../formats/bytes.ts";
 import type { Content } from "../../formats/text-stream.ts";
 import type { FilePosition, Fingerprint } from "./position.ts";
 

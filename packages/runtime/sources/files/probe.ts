@@ -1,4 +1,4 @@
-import { toBytes, toText } from "../../../core/json.ts";
+import { toBytes, toText } from "../../../core/bytes.ts";
 import type { ObjectStore } from "../../../core/ports.ts";
 import { child } from "../../../core/storage/location.ts";
 import type { SourcePorts } from "../connector.ts";

@@ -1,4 +1,5 @@
 import { isS3 } from "../../../core/storage/location.ts";
+import { HOUR_MS } from "../../../core/units.ts";
 import type { Memory, Split } from "../connector.ts";
 import type { Ledger } from "./ledger.ts";
 import type { FilePosition } from "./position.ts";
@@ -12,7 +13,7 @@ const STEP_MS = { s3: 10_000, local: 1000 };
 const WAKE_BEATS = { s3: 2, local: 10 };
 
 const MAX_ACTIVE = 8;
-const ACTIVE_FOR_MS = 2 * 3_600_000;
+const ACTIVE_FOR_MS = 2 * HOUR_MS;
 
 type Stored = {
   /** Stored, so that the rescan goes round even if each attempt makes only one step of it. */

@@ -1,6 +1,7 @@
 import { Unrecoverable } from "../../../core/errors.ts";
 import type { Shard } from "../../../core/ports.ts";
 import { nameOf } from "../../../core/storage/location.ts";
+import { HOUR_MS } from "../../../core/units.ts";
 import type { Discovery, Enumerator, Memory, Probe, SourcePorts, Split } from "../connector.ts";
 import { CLOCK_MARGIN_MS, type ShardPosition } from "./position.ts";
 import type { ReshardProbe } from "./probe.ts";
@@ -101,7 +102,7 @@ export class ShardEnumerator implements Enumerator<ShardPosition> {
     if (start > now - retentionMs && start <= now + CLOCK_MARGIN_MS) return { start, owedFrom: start, excusedUntil: 0 };
     throw new Unrecoverable(
       `stream ${this.spec.stream} cannot be read from ${new Date(start).toISOString()}: it keeps the records of the ` +
-        `last ${retentionMs / 3_600_000} h. Set start to a time within them, or to "earliest".`,
+        `last ${retentionMs / HOUR_MS} h. Set start to a time within them, or to "earliest".`,
     );
   }
 

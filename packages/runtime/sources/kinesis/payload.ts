@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { asBuffer, UnreadableContent } from "../../formats/bytes.ts";
+import { asBuffer } from "../../../core/bytes.ts";
+import { UnreadableContent } from "../../formats/bytes.ts";
 import { MAX_RECORD_BYTES, RECORD_TOO_LARGE } from "../../formats/limits.ts";
 import { oneRejected, RecordReader, type Records } from "../../formats/record-reader.ts";
 import type { Content } from "../../formats/text-stream.ts";

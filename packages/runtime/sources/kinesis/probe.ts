@@ -1,5 +1,6 @@
 import { mapConcurrently } from "../../../core/concurrency.ts";
 import type { ShardCursor, Streams } from "../../../core/ports.ts";
+import { HOUR_MS } from "../../../core/units.ts";
 import type { SourcePorts, Split } from "../connector.ts";
 import { cursorOf, type ShardPosition } from "./position.ts";
 
@@ -8,7 +9,7 @@ const SHARDS_AT_ONCE = 16;
 const RECENT_MS = 15 * 60_000;
 
 /** Kinesis keeps records for a day at least. */
-const REFRESH_AFTER_MS = 12 * 3_600_000;
+const REFRESH_AFTER_MS = 12 * HOUR_MS;
 
 export type ShardsProbe = {
   readonly kind: "shards";

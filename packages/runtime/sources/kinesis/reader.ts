@@ -1,5 +1,6 @@
 import { Unrecoverable } from "../../../core/errors.ts";
 import type { ShardPage, ShardRecord } from "../../../core/ports.ts";
+import { HOUR_MS } from "../../../core/units.ts";
 import type { Records } from "../../formats/record-reader.ts";
 import type { Batch, KinesisSpec, SourcePorts, Split, SplitReader } from "../connector.ts";
 import { readPayload } from "./payload.ts";
@@ -113,7 +114,7 @@ export class ShardReader implements SplitReader<ShardPosition> {
 
   private async expired(): Promise<Unrecoverable> {
     const from = new Date(this.position.owedFrom).toISOString();
-    const hours = (await this.retentionMs()) / 3_600_000;
+    const hours = (await this.retentionMs()) / HOUR_MS;
     return new Unrecoverable(
       `shard ${this.shard} of stream ${this.spec.stream} is unread from ${from} on, and the stream keeps records for ` +
         `${hours} h, so some may have expired before they were read. To accept the gap and go on with what is left, ` +

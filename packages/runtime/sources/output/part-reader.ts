@@ -1,4 +1,4 @@
-import { toText } from "../../../core/json.ts";
+import { toText } from "../../../core/bytes.ts";
 import { damagedPart, NEWLINE, parseRecord, requireAsListed } from "../../../core/output/parts.ts";
 import type { ObjectStore } from "../../../core/ports.ts";
 import type { Batch, Format, Split, SplitReader } from "../connector.ts";

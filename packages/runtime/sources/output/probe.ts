@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { jobsIn, listBuckets } from "../../../core/output/bucket-listing.ts";
 import type { Cursor } from "../../../core/output/cursor.ts";
 import type { ObjectStore } from "../../../core/ports.ts";
+import { sha256 } from "../../../core/storage/checksum.ts";
 
 /** It stays small however many upgrades the output has seen: a digest stands for the jobs that flag no more. */
 export type OutputProbe = {
@@ -36,5 +36,5 @@ export async function outputHasNews(store: ObjectStore, probe: OutputProbe): Pro
 }
 
 function digestOf(jobs: readonly string[]): string {
-  return createHash("sha256").update(jobs.join()).digest("base64url");
+  return sha256(jobs.join());
 }

@@ -49,3 +49,12 @@ export async function whenConvenient(work: Promise<unknown>): Promise<void> {
     if (!(error instanceof PortError || error instanceof CheckpointUnreadable)) throw error;
   }
 }
+
+/** A job that can take no request has just changed its state, and the next look at it sees that. */
+export async function ifAllowed(request: Promise<void>): Promise<void> {
+  try {
+    await request;
+  } catch (error) {
+    if (!(error instanceof WrongState)) throw error;
+  }
+}

@@ -3,6 +3,7 @@ export { buckets, type CommittedBucket, type Sink, type SinkOptions } from "./si
 export { type Duration, type FilesOptions, files, type KinesisOptions, kinesis, type Time } from "./sources.ts";
 export type {
   AggregateOptions,
+  Cleared,
   Key,
   KeyedStream,
   Pipeline,

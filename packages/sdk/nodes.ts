@@ -1,13 +1,30 @@
-import type { Sink } from "./sinks.ts";
+import type { JobContext } from "./job.ts";
+import type { SinkOptions } from "./sinks.ts";
 import type { FilesOptions, KinesisOptions } from "./sources.ts";
 import type { AggregateOptions, Key, OperatorOptions, ProcessOptions } from "./stream.ts";
-import type { Windows } from "./windows.ts";
 
 // What a job's calls build, and the runtime reads. A job is staged with the copy of this package that it was
 // submitted with, so these shapes are a stored format: they are plain data, and carry a version.
 
 /** Registered, as the job's copy of this package is not the runtime's. */
 export const NODE = Symbol.for("belayer.node");
+
+export interface JobDefinition {
+  readonly format: number;
+  readonly name: string;
+  /** Gives one pipeline or a list of them, each with its sink's node under `NODE`. */
+  readonly build: (context: JobContext) => unknown;
+}
+
+export type WindowSpec =
+  | { readonly kind: "tumbling"; readonly sizeMs: number }
+  | { readonly kind: "sliding"; readonly sizeMs: number; readonly slideMs: number }
+  | { readonly kind: "session"; readonly gapMs: number }
+  | { readonly kind: "calendar"; readonly unit: "day" | "week" | "month"; readonly timeZone: string };
+
+export interface SinkSpec extends SinkOptions<unknown> {
+  readonly path: string;
+}
 
 export type SourceNode =
   | { readonly kind: "source"; readonly type: "files"; readonly path: string; readonly options: FilesOptions<unknown> }
@@ -32,7 +49,7 @@ export interface WindowNode {
   readonly kind: "window";
   readonly input: JobNode;
   readonly key: KeySelector;
-  readonly windows: Windows;
+  readonly windows: WindowSpec;
   readonly options: AggregateOptions<unknown, unknown>;
 }
 
@@ -46,7 +63,7 @@ export interface ProcessNode {
 export interface SinkNode {
   readonly kind: "sink";
   readonly input: JobNode;
-  readonly sink: Sink<unknown>;
+  readonly sink: SinkSpec;
 }
 
 export type JobNode = SourceNode | StatelessNode | WindowNode | ProcessNode | SinkNode;

@@ -1,5 +1,7 @@
 import type { Bucket } from "../core/output/bucket.ts";
 import type { CommitEvent } from "../core/output/on-commit.ts";
+import { requireKind, requireOptions } from "./arguments.ts";
+import type { Opaque } from "./opaque.ts";
 
 /** What `onCommit` is given. Its records are the sink's as JSON has them, so a `Date` has become a string. */
 export type CommittedBucket<T = unknown> = Bucket<AsJson<T>> & CommitEvent;
@@ -20,11 +22,15 @@ export interface SinkOptions<T> {
   readonly onCommit?: ((bucket: CommittedBucket<T>) => unknown) | undefined;
 }
 
-export interface Sink<T> extends SinkOptions<T> {
-  readonly path: string;
+declare const takes: unique symbol;
+
+export interface Sink<T> extends Opaque<"Sink"> {
+  readonly [takes]?: (record: T) => void;
 }
 
 /** Writes NDJSON under `path`, a folder or `s3://bucket/prefix`, in one bucket per checkpoint. */
 export function buckets<T>(path: string, options: SinkOptions<T> = {}): Sink<T> {
-  return { ...options, path };
+  requireKind("buckets", "its path", path, "string");
+  requireOptions("buckets", options, { onCommit: "function that may be async" });
+  return { ...options, path } as unknown as Sink<T>;
 }

@@ -1,5 +1,8 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { type Stream, streamOf } from "./stream.ts";
+import type { Kinds } from "./arguments.ts";
+import { requireKind, requireOptions } from "./arguments.ts";
+import { streamOf } from "./builder.ts";
+import type { Stream } from "./stream.ts";
 
 /** Milliseconds, or text such as `"5 s"`, `"1 min"` or `"PT1H"`. */
 export type Duration = number | string;
@@ -40,6 +43,18 @@ export interface KinesisOptions<T> extends RecordOptions<T> {
   start?: "earliest" | "latest" | Time;
 }
 
+const RECORD_OPTIONS: Kinds<RecordOptions<unknown>> = {
+  uid: "string",
+  format: ["ndjson", "csv", "lines"],
+  parse: "function",
+  schema: "schema",
+  eventTime: "function",
+  lateness: "parsed",
+  deliveryDelay: "parsed",
+  idle: "parsed",
+  maxFuture: "parsed",
+};
+
 /** Records from a file, a folder, a glob, another job's output, or the same on `s3://`. */
 export function files(
   path: string,
@@ -47,10 +62,14 @@ export function files(
 ): Stream<string>;
 export function files<T = unknown>(path: string, options?: FilesOptions<T>): Stream<T>;
 export function files<T>(path: string, options: FilesOptions<T> = {}): Stream<T> {
+  requireKind("files", "its path", path, "string");
+  requireOptions("files", options, { ...RECORD_OPTIONS, watch: "boolean", since: "parsed" });
   return streamOf({ kind: "source", type: "files", path, options: options as FilesOptions<unknown> });
 }
 
 /** Records from a Kinesis data stream, given by its name or its ARN. */
 export function kinesis<T = unknown>(stream: string, options: KinesisOptions<T> = {}): Stream<T> {
+  requireKind("kinesis", "its stream", stream, "string");
+  requireOptions("kinesis", options, { ...RECORD_OPTIONS, start: "parsed" });
   return streamOf({ kind: "source", type: "kinesis", stream, options: options as KinesisOptions<unknown> });
 }

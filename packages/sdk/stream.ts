@@ -1,11 +1,4 @@
-import {
-  type JobNode,
-  type KeySelector,
-  NODE,
-  type ProcessNode,
-  type StatelessNode,
-  type WindowNode,
-} from "./nodes.ts";
+import type { Opaque } from "./opaque.ts";
 import type { Sink } from "./sinks.ts";
 import type { Duration, Time } from "./sources.ts";
 import type { Windows } from "./windows.ts";
@@ -42,12 +35,8 @@ export interface WindowResult<K, Value> {
   value: Value;
 }
 
-declare const cleared: unique symbol;
-
 /** What `ctx.clear()` returns, so that a callback can end with `return ctx.clear()`. */
-export interface Cleared {
-  readonly [cleared]: true;
-}
+export type Cleared = Opaque<"Cleared">;
 
 export interface ProcessContext<K, Out> {
   readonly key: K;
@@ -97,31 +86,4 @@ export interface WindowedStream<K, T> {
 }
 
 /** A stream that ends in a sink. */
-export interface Pipeline {
-  readonly [NODE]: unknown;
-}
-
-/** The types above are the caller's. The nodes hold the same functions with the record types erased. */
-export function streamOf<T>(input: JobNode): Stream<T> {
-  const stateless =
-    (kind: StatelessNode["kind"]) =>
-    <Out>(apply: (record: T) => unknown, options?: OperatorOptions): Stream<Out> =>
-      streamOf({ kind, input, apply: apply as StatelessNode["apply"], onError: options?.onError });
-  return {
-    map: stateless("map"),
-    filter: stateless("filter"),
-    flatMap: stateless("flatMap"),
-    keyBy: (select, options) => keyedOf(input, { select: select as KeySelector["select"], onError: options?.onError }),
-    to: (sink) => ({ [NODE]: { kind: "sink", input, sink: sink as Sink<unknown> } }),
-  };
-}
-
-function keyedOf<K, T>(input: JobNode, key: KeySelector): KeyedStream<K, T> {
-  return {
-    window: (windows) => ({
-      aggregate: (options) =>
-        streamOf({ kind: "window", input, key, windows, options: options as WindowNode["options"] }),
-    }),
-    process: (options) => streamOf({ kind: "process", input, key, options: options as ProcessNode["options"] }),
-  };
-}
+export type Pipeline = Opaque<"Pipeline">;

@@ -54,7 +54,8 @@ async function connectInProcess(flags: TargetFlags): Promise<Connection> {
     // The host of a shared table may be on any machine.
     if (spec.table !== undefined) return undefined;
     if (await isLocked(spec.dataDir, mode === "session" ? "session" : { job: name })) return undefined;
-    const remedy = mode === "session" ? `belayer serve --data-dir ${flags.dataDir}` : "the same belayer run";
+    const remedy =
+      mode === "session" ? `belayer serve --data-dir ${flags.dataDir}` : "the same belayer run (without --until-idle)";
     return `no host is running job ${name}. Start one with ${remedy}`;
   };
   return {

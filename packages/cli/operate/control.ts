@@ -32,7 +32,11 @@ export async function stop(
 ): Promise<void> {
   const options = { target: locationOf(flags.savepointDir), drain: flags.drain };
   const location = await ask(idOrName, flags, (client, jobId) => client.stop(jobId, options));
-  note("The job has stopped. To go on from its savepoint, give this path to --from:");
+  note(
+    flags.drain
+      ? "The job is drained. Input that it had not read is in no result, and would be late if it went on from here:"
+      : "The job has stopped. To go on from its savepoint, give this path to --from:",
+  );
   await printLocation(location);
 }
 

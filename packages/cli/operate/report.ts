@@ -55,7 +55,7 @@ function usageOf({ cost: { usage } }: Listed): string {
 }
 
 function statusOf(job: Listed): string {
-  return job.parked ? `${job.status} (idle)` : job.status;
+  return job.parked ? `${job.status} (parked)` : job.status;
 }
 
 function lastCheckpointOf({ checkpoints, lastCheckpointAt, now }: Listed): string {

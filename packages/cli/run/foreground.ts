@@ -1,4 +1,4 @@
-import { messageOf, WrongState } from "../../core/errors.ts";
+import { ifAllowed, messageOf } from "../../core/errors.ts";
 import { formatElapsed } from "../../core/figures.ts";
 import { suspendIdleJob } from "../../core/job/control.ts";
 import { readFailures, readProgress } from "../../core/job/history.ts";
@@ -92,10 +92,7 @@ export class Foreground {
     if (this.suspendTries++ >= MAX_SUSPEND_TRIES) {
       throw new Error(`job ${job.name} could take no checkpoint. The same call again resumes it from its last one.`);
     }
-    await requestOperation(ports, job.id, ports.random.token(), { kind: "suspend" }).catch((error: unknown) => {
-      // It ended meanwhile, which the next look shows.
-      if (!(error instanceof WrongState)) throw error;
-    });
+    await ifAllowed(requestOperation(ports, job.id, ports.random.token(), { kind: "suspend" }));
     return job;
   }
 

@@ -5,7 +5,7 @@ import { isTerminal, type JobRecord, recoveryPoint } from "../../core/job/record
 import { resumeJob } from "../../core/job/resume.ts";
 import { listJobs, readJob } from "../../core/job/store.ts";
 import { modeOf } from "../../core/job/submission.ts";
-import { submitJob } from "../../core/job/submit.ts";
+import { requireNoTwin, submitJob } from "../../core/job/submit.ts";
 import type { Ports } from "../../core/ports.ts";
 import { findSnapshot } from "../../core/snapshot/read.ts";
 import { layout } from "../../core/storage/layout.ts";
@@ -39,7 +39,9 @@ export async function startOrResume(ports: Ports, prepared: PreparedJob, choice:
   if (!earlier || choice.fresh || otherOrigin) {
     requireWritableOutputs(prepared.graph);
     if (earlier && !isTerminal(earlier)) await makeWay(ports, earlier, restoreFrom, choice);
-    start = { how: "new", job: await submitJob(ports, ports.random.token(), prepared) };
+    const id = ports.random.token();
+    await requireNoTwin(ports, id, prepared);
+    start = { how: "new", job: await submitJob(ports, id, prepared) };
   } else if (await shouldResume(ports, earlier, { prepared, input, choice })) {
     requireWritableOutputs(prepared.graph);
     start = { how: "resumed", job: await resumeJob(ports, earlier.id, prepared) };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { JOB_ID } from "../job/record.ts";
+import { JOB_ID } from "../job/id.ts";
 import { SHA256_HEX } from "../job/submission.ts";
 
 // What the schemas of both APIs are made of.

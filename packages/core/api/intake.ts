@@ -7,7 +7,7 @@ import type { JobRecord } from "../job/record.ts";
 import { findJob } from "../job/store.ts";
 import type { Submission } from "../job/submission.ts";
 import { blobsOf, isSameCode } from "../job/submission.ts";
-import { type JobSpec, submitJob } from "../job/submit.ts";
+import { type JobSpec, requireNoTwin, submitJob } from "../job/submit.ts";
 import { leaseBlobs } from "../storage/blob-sweep.ts";
 import { readBlob } from "../storage/blobs.ts";
 import { requireKnownFormat } from "../storage/format.ts";
@@ -35,8 +35,10 @@ export async function acceptJob(ports: ApiPorts, id: string, submission: Submiss
     if (isSameCode(job.submission, submission)) return;
     throw new WrongState(`id: ${id} belongs to job ${job.name}, which was submitted with other parts. Choose another.`);
   };
+  const spec = earlier ?? (await specOf(ports, submission));
   if (earlier) requireOurs(earlier);
-  requireOurs(await submitJob(ports, id, earlier ?? (await specOf(ports, submission))));
+  else await requireNoTwin(ports, id, spec);
+  requireOurs(await submitJob(ports, id, spec));
 }
 
 /** Checks a submission's blobs, and resolves its settings anew: the server trusts none that a client worked out. */

@@ -1,6 +1,6 @@
 import { publishCommitted } from "../checkpoint/publish.ts";
 import { sweepCheckpoints, sweepItems, sweepWork } from "../checkpoint/sweep.ts";
-import { whenConvenient } from "../errors.ts";
+import { CheckpointUnreadable, whenConvenient } from "../errors.ts";
 import type { Ports } from "../ports.ts";
 import { releaseClaimedOrigin } from "../recovery/claim-mode.ts";
 import type { Snapshot } from "../snapshot/read.ts";
@@ -24,11 +24,18 @@ export async function followUp(ports: Ports, seen: JobRecord, known?: Snapshot):
 
 /** Cleans up after a terminal job. Its schedule goes last, so that a tick repeats what a crash cut short. */
 export async function retire(ports: Ports, job: JobRecord, known?: Snapshot): Promise<void> {
-  await Promise.all([sweepAfterCheckpoint(ports, job, known), sweepWork(ports, job)]);
+  const outcomes = await Promise.allSettled([...sweepsOf(ports, job, known), sweepWork(ports, job)]);
+  for (const outcome of outcomes) {
+    // No later tick could read such a checkpoint either.
+    if (outcome.status === "rejected" && !(outcome.reason instanceof CheckpointUnreadable)) throw outcome.reason;
+  }
   await removeSchedule(ports, job);
 }
 
 export async function sweepAfterCheckpoint(ports: Ports, job: JobRecord, known?: Snapshot): Promise<void> {
-  const sweeps = [sweepCheckpoints(ports, job, known), sweepItems(ports, job), releaseClaimedOrigin(ports, job)];
-  await Promise.all(sweeps.map(whenConvenient));
+  await Promise.all(sweepsOf(ports, job, known).map(whenConvenient));
+}
+
+function sweepsOf(ports: Ports, job: JobRecord, known: Snapshot | undefined): Promise<unknown>[] {
+  return [sweepCheckpoints(ports, job, known), sweepItems(ports, job), releaseClaimedOrigin(ports, job)];
 }

@@ -5,8 +5,6 @@ import type { ExecutionRef } from "../ports.ts";
 import type { Submission } from "./submission.ts";
 import type { Totals } from "./totals.ts";
 
-export const JOB_ID = /^[0-9a-f]{32}$/;
-
 export type TerminalStatus = "FINISHED" | "FAILED" | "CANCELED";
 export type JobStatus = TerminalStatus | "CREATED" | "RUNNING" | "RESTARTING" | "FAILING" | "CANCELLING" | "SUSPENDED";
 

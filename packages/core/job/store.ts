@@ -4,7 +4,8 @@ import type { Ports } from "../ports.ts";
 import { requireKnownFormat } from "../storage/format.ts";
 import { keys, partitions } from "../storage/table-layout.ts";
 import type { Decision, Effect } from "./decision.ts";
-import { isTerminal, JOB_ID, type JobRecord } from "./record.ts";
+import { JOB_ID } from "./id.ts";
+import { isTerminal, type JobRecord } from "./record.ts";
 
 const MAX_TRIES = 200;
 const WRITERS_KEPT = 4;

@@ -1,13 +1,13 @@
 import type { Settings } from "../config/settings.ts";
-import { InvalidInput } from "../errors.ts";
+import { InvalidInput, WrongState } from "../errors.ts";
 import type { Ports } from "../ports.ts";
 import { readGraph } from "../storage/blobs.ts";
 import { FORMAT_VERSION } from "../storage/format.ts";
 import { owesHandoff } from "../upgrade/trial.ts";
 import { outputsOf } from "./graph.ts";
-import { isTerminal, type JobRecord, type Predecessor } from "./record.ts";
+import { isEndingOrEnded, isTerminal, type JobRecord, type Predecessor } from "./record.ts";
 import { removeSchedule, setSchedule } from "./schedule.ts";
-import { createJob, startExecution } from "./store.ts";
+import { createJob, listJobs, startExecution } from "./store.ts";
 import type { Submission } from "./submission.ts";
 import { sumTotals } from "./totals.ts";
 
@@ -22,6 +22,20 @@ export function requireRunnable({ workflow }: Ports, { parallelism }: Settings):
     throw new InvalidInput(
       `parallelism ${parallelism} is above the ${workflow.maxSubtasks} subtasks that this deployment runs together. ` +
         `Use -p ${workflow.maxSubtasks} or less.`,
+    );
+  }
+}
+
+/** The same job submitted twice would write every result twice. One that starts from a snapshot is recovery's to judge. */
+export async function requireNoTwin(ports: Ports, id: string, { submission, settings }: JobSpec): Promise<void> {
+  if (settings.allowDuplicates || settings.restoreFrom !== undefined) return;
+  const [graph, jobs] = await Promise.all([readGraph(ports, submission), listJobs(ports)]);
+  for (const other of jobs) {
+    const shared = outputsOf(graph).find((output) => other.outputs.includes(output));
+    if (other.id === id || other.name !== graph.name || isEndingOrEnded(other) || shared === undefined) continue;
+    throw new WrongState(
+      `job ${other.name} (${other.id}) is already ${other.status} on the output ${shared}, so every result would be ` +
+        "written twice. Upgrade that job, cancel it first, or accept the repeats with --allow-duplicates.",
     );
   }
 }

@@ -1,5 +1,5 @@
 import { InvalidInput } from "../errors.ts";
-import { JOB_ID } from "../job/record.ts";
+import { JOB_ID } from "../job/id.ts";
 import { requireKnownFormat } from "../storage/format.ts";
 import type { BucketRef } from "./layout.ts";
 

@@ -23,8 +23,12 @@ export const outputLayout = {
   manifest: (bucket: string): string => child(bucket, "_manifest.json"),
   flag: (bucket: string): string => child(bucket, "_SUCCESS"),
   index: (output: string): string => child(output, "_committed"),
-  indexEntry: (output: string, ref: BucketRef, committedAt: string): string =>
-    child(outputLayout.index(output), `dt=${committedAt.slice(0, 10)}`, `${outputLayout.bucketId(ref)}.txt`),
+  /** Its name begins with the lineage, by which SQL tells an unrelated job on the same output. */
+  indexEntry: (
+    output: string,
+    { lineage, committedAt, ...ref }: BucketRef & { lineage: string; committedAt: string },
+  ): string =>
+    child(outputLayout.index(output), `dt=${committedAt.slice(0, 10)}`, `${lineage}-${outputLayout.bucketId(ref)}.txt`),
 
   jobOf: (folder: string): string | undefined => /^job=([0-9a-f]{32})$/.exec(nameOf(folder))?.[1],
   /** The output that a part's location lies in. */

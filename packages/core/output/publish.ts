@@ -30,10 +30,10 @@ async function flagInOrder(store: ObjectStore, { job, completedAt }: Commit, out
     // Two checkpoints may cover one bucket. The first manifest stands, and its date places the one index entry.
     const location = outputLayout.manifest(bucket);
     const stored = await store.putIfAbsent(location, toBytes(`${JSON.stringify(manifest, null, 2)}\n`));
-    const { committedAt } = parseManifest(location, stored);
+    const standing = parseManifest(location, stored);
     await store.put(outputLayout.flag(bucket), new Uint8Array());
     const entry = parts.map((part) => `${outputLayout.part(bucket, part.name)}\n`).join("");
-    await store.put(outputLayout.indexEntry(output.folder, ref, committedAt), toBytes(entry));
+    await store.put(outputLayout.indexEntry(output.folder, standing), toBytes(entry));
     previous = ref;
   }
 }

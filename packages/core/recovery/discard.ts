@@ -12,6 +12,7 @@ import type { Ports } from "../ports.ts";
 import { verifySnapshot } from "../snapshot/files.ts";
 import { openSnapshot } from "../snapshot/read.ts";
 import { keys } from "../storage/table-layout.ts";
+import { relativesOf } from "./lineage.ts";
 
 export interface DiscardPlan {
   readonly checkpoint: number;
@@ -90,11 +91,14 @@ async function troubleWith(ports: Ports, handle: SnapshotHandle): Promise<string
   }
 }
 
-async function flaggedAfter({ store }: Ports, job: JobRecord, checkpoint: number): Promise<string[]> {
+/** Without its origin, a job also repeats what the jobs before it wrote. */
+async function flaggedAfter(ports: Ports, job: JobRecord, checkpoint: number): Promise<string[]> {
   const flagged: string[] = [];
-  for (const folder of job.outputs.flatMap(outputLayout.channels)) {
-    for await (const bucket of listBuckets(store, folder, job.id, checkpoint)) {
-      if (bucket.flagged) flagged.push(bucket.location);
+  for (const { id } of [...(await relativesOf(ports, job)), job]) {
+    for (const folder of job.outputs.flatMap(outputLayout.channels)) {
+      for await (const bucket of listBuckets(ports.store, folder, id, checkpoint)) {
+        if (bucket.flagged) flagged.push(bucket.location);
+      }
     }
   }
   return flagged;

@@ -105,3 +105,20 @@ export async function stageInherited(ports: Ports, job: JobRecord, owed: readonl
   await ports.store.put(layout.inheritedOutput(ports.root, id, sha256(bytes)), bytes);
   return sha256(bytes);
 }
+
+export function idsOf(owed: readonly Owed[]): number[] {
+  return owed.flatMap(({ buckets }) => buckets.map(({ checkpoint }) => checkpoint));
+}
+
+/** A reader never looks behind its cursor, so where newer buckets are flagged, the owed ones move to unused ids. */
+export function afterFlagged(owed: readonly Owed[], firstFree: number): readonly Owed[] {
+  const isBehind = ({ previous, buckets }: Owed): boolean =>
+    buckets.some(({ checkpoint }) => checkpoint <= (previous?.checkpoint ?? 0));
+  if (!owed.some(isBehind)) return owed;
+  const shift = firstFree - Math.min(...idsOf(owed));
+  return owed.map((output) => ({
+    ...output,
+    buckets: output.buckets.map((bucket) => ({ ...bucket, checkpoint: bucket.checkpoint + shift })),
+    source: (checkpoint, part) => output.source(checkpoint - shift, part),
+  }));
+}

@@ -2,7 +2,8 @@ import { mapConcurrently } from "../concurrency.ts";
 import { change } from "../job/decision.ts";
 import { operatorsOf } from "../job/graph.ts";
 import type { JobRecord } from "../job/record.ts";
-import { updateJob } from "../job/store.ts";
+import { isTerminal } from "../job/record.ts";
+import { readJob, updateJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
 import { requireCompatible } from "../snapshot/compatibility.ts";
 import { verifySnapshot } from "../snapshot/files.ts";
@@ -10,7 +11,7 @@ import { findSnapshot } from "../snapshot/read.ts";
 import { readGraph } from "../storage/blobs.ts";
 import { portable } from "../storage/layout.ts";
 import { requireClaimable } from "./claim-mode.ts";
-import { inherit, lastBucketsOf, refuseUncovered, stageInherited } from "./inherit.ts";
+import { afterFlagged, idsOf, inherit, lastBucketsOf, refuseUncovered, stageInherited } from "./inherit.ts";
 import { firstUnusedId, relativesOf, requireNoneLive } from "./lineage.ts";
 
 /**
@@ -34,16 +35,24 @@ export async function adoptOrigin(ports: Ports, seen: JobRecord, path: string): 
   const relatives = await relativesOf(ports, job);
   if (!job.settings.allowDuplicates) requireNoneLive(relatives);
   const jobIds = [metadata.job.id, ...relatives.map((other) => other.id)];
-  const outputs = (
+  const owed = (
     await mapConcurrently(metadata.outputs, 4, (_, index) => inherit(ports, job, snapshot, index, jobIds))
   ).flat();
   const lastFlagged = Math.max(
     0,
     ...relatives.map((other) => other.lastFlagged),
-    ...outputs.map((output) => output.previous?.checkpoint ?? 0),
+    ...owed.map((output) => output.previous?.checkpoint ?? 0),
   );
   if (lastFlagged > metadata.checkpoint) refuseUncovered(job, snapshot, lastFlagged);
 
+  const firstFree = Math.max(metadata.checkpoint + 1, lastFlagged + 1, firstUnusedId(relatives));
+  // Beside a live job no order can be kept, and a repeat of this call would choose other ids.
+  const outputs = relatives.every(isTerminal) ? afterFlagged(owed, firstFree) : owed;
+  if (outputs !== owed) {
+    // Once the job has begun, those ids may be its own.
+    const latest = await readJob(ports, job.id);
+    if (!stillOurs(latest)) return latest;
+  }
   const inherited = await stageInherited(ports, job, outputs);
   const { checkpoint: id, kind, maxParallelism } = metadata;
   const handle = { id, kind, location: portable(ports.root, snapshot.location), checksum: snapshot.checksum };
@@ -55,7 +64,7 @@ export async function adoptOrigin(ports: Ports, seen: JobRecord, path: string): 
           origin: { handle, lastBuckets },
           inherited,
           flaggedBefore: lastFlagged,
-          nextCheckpointId: Math.max(id + 1, lastFlagged + 1, firstUnusedId(relatives)),
+          nextCheckpointId: Math.max(firstFree, ...idsOf(outputs).map((each) => each + 1)),
           settings: { ...decision.job.settings, maxParallelism },
         })
       : decision,

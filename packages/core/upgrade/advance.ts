@@ -1,11 +1,11 @@
-import { NotFound, WrongState } from "../errors.ts";
+import { ifAllowed, NotFound } from "../errors.ts";
 import { followUp } from "../job/follow-up.ts";
-import { endJob } from "../job/lifecycle.ts";
-import { isEndingOrEnded, type JobRecord } from "../job/record.ts";
-import { findRequest, requestOperation } from "../job/requests.ts";
-import { readJob, updateJob } from "../job/store.ts";
+import type { JobRecord } from "../job/record.ts";
+import { requestOperation } from "../job/requests.ts";
+import { readJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
-import { abandon, handOff } from "./handoff.ts";
+import { handOff } from "./handoff.ts";
+import { pressStop } from "./stop.ts";
 import { failedTrial, isOnTrial } from "./trial.ts";
 
 export interface UpgradeView {
@@ -40,27 +40,6 @@ export async function advanceUpgrade(ports: Ports, jobId: string): Promise<Upgra
   }
 }
 
-async function pressStop(ports: Ports, seen: JobRecord): Promise<JobRecord> {
-  const { upgrade } = seen;
-  if (upgrade?.phase === "starting" && !isEndingOrEnded(seen)) return abandon(ports, seen, "the job was resumed");
-  if (upgrade?.phase !== "stopping" || upgrade.target === null || isEndingOrEnded(seen)) return seen;
-  const { to, target } = upgrade;
-  await ifAllowed(requestOperation(ports, seen.id, to, { kind: "stop", target, drain: false }));
-  // The result is read before the job, so a result beside a job that goes on means that the stop did not end it.
-  const result = (await findRequest(ports, seen.id, to))?.result;
-  const job = await readJob(ports, seen.id);
-  if (isEndingOrEnded(job)) return job;
-  if (result) return abandon(ports, job, result.ok ? "the job was resumed" : `the stop failed: ${result.message}`);
-  if (job.activity.kind === "suspended") return abandon(ports, job, "the job was suspended");
-  // Code that keeps failing never reaches a savepoint. Its newest checkpoint covers all that it has committed.
-  return updateJob(ports, job, (decision) => {
-    const { status, failure, unreadable, requests, statusTimes } = decision.job;
-    const failing = status === "RESTARTING" && !unreadable && failure && failure.at >= (statusTimes.RUNNING ?? 0);
-    const waiting = requests.some((request) => request.id === to && !request.result);
-    return failing && waiting ? endJob(decision, "FAILED") : decision;
-  });
-}
-
 async function judgeReplacement(
   ports: Ports,
   job: JobRecord,
@@ -86,13 +65,4 @@ async function judgeReplacement(
     await ifAllowed(requestOperation(ports, job.id, ports.random.token(), { kind: "checkpoint" }));
   }
   return { state: "starting" };
-}
-
-/** A job that can take no request has just changed its state, and the next look at it sees that. */
-async function ifAllowed(request: Promise<void>): Promise<void> {
-  try {
-    await request;
-  } catch (error) {
-    if (!(error instanceof WrongState)) throw error;
-  }
 }

@@ -9,6 +9,7 @@ import { findJob, readJob, startExecution, updateJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
 import { explainUnreadable, noteUnreadable } from "../recovery/unreadable.ts";
 import { handOff } from "../upgrade/handoff.ts";
+import { pressStop } from "../upgrade/stop.ts";
 import { SHORT_EXECUTION_MS } from "./round.ts";
 
 /** How long an execution may take to show a sign of life, or to come back from a fenced attempt's tasks. */
@@ -40,7 +41,8 @@ export async function tick(
   const [watched, followed] = await Promise.allSettled([watch(ports, seen, hasNews), publish(ports, seen)]);
   if (watched.status === "rejected") throw watched.reason;
   if (followed.status === "rejected") throw followed.reason;
-  return watched.value.version > followed.value.version ? watched.value : followed.value;
+  // Whoever began an upgrade may be gone, even before it asked for the stop.
+  return pressStop(ports, watched.value.version > followed.value.version ? watched.value : followed.value);
 }
 
 async function publish(ports: Ports, seen: JobRecord): Promise<JobRecord> {

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { Unrecoverable } from "../../core/errors.ts";
 import type { WindowStep } from "../plan/plan.ts";
 import { returnedNothing } from "./operator.ts";
@@ -8,6 +9,12 @@ const VALUES_LOOKED_INTO = 100;
 /** An aggregate's `add`, checked. `0 + "3"` is "03", and would pass for a total of CSV cells. */
 export function checkedAdd({ options, state: { uid } }: WindowStep): (value: unknown, record: unknown) => unknown {
   let looks = VALUES_LOOKED_INTO;
+  let hasWarned = false;
+  // State may hold NaN, and output may not. Unsaid, it would show only when the window fires, perhaps in a month.
+  const warnOfNaN = (record: unknown): void => {
+    if (!hasWarned) console.warn(`add of operator "${uid}" made NaN of the record ${inspect(record).slice(0, 500)}`);
+    hasWarned = true;
+  };
   const requireNotJoined = (before: unknown, after: unknown): void => {
     if (typeof after !== "string" || typeof before !== "number" || !after.startsWith(String(before))) return;
     throw new Unrecoverable(
@@ -20,7 +27,11 @@ export function checkedAdd({ options, state: { uid } }: WindowStep): (value: unk
     // Taken first, since `add` may change the value in place.
     const fields = Object.entries(value);
     const after = options.add(value, record);
-    for (const [name, before] of fields) requireNotJoined(before, (after as Record<string, unknown> | null)?.[name]);
+    for (const [name, before] of fields) {
+      const field = (after as Record<string, unknown> | null)?.[name];
+      requireNotJoined(before, field);
+      if (Number.isNaN(field) && !Number.isNaN(before)) warnOfNaN(record);
+    }
     return after;
   };
   return (value, record) => {
@@ -28,6 +39,7 @@ export function checkedAdd({ options, state: { uid } }: WindowStep): (value: unk
       looks > 0 && typeof value === "object" && value ? lookingInto(value, record) : options.add(value, record);
     if (after === undefined) throw returnedNothing("add", uid);
     if (typeof after === "string") requireNotJoined(value, after);
+    else if (Number.isNaN(after) && !Number.isNaN(value)) warnOfNaN(record);
     return after;
   };
 }

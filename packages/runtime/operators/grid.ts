@@ -1,5 +1,5 @@
 import { calendarBounds } from "../../sdk/calendar.ts";
-import type { Windows } from "../../sdk/windows.ts";
+import type { WindowSpec } from "../../sdk/nodes.ts";
 
 /** Windows whose bounds do not depend on the records. */
 export interface Grid {
@@ -10,7 +10,7 @@ export interface Grid {
   readonly slideMs: number;
 }
 
-export type AlignedWindows = Exclude<Windows, { kind: "session" }>;
+export type AlignedWindows = Exclude<WindowSpec, { kind: "session" }>;
 
 export function gridOf(windows: AlignedWindows): Grid {
   if (windows.kind === "calendar") {

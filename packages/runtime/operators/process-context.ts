@@ -4,11 +4,12 @@ import type { Time } from "../../sdk/sources.ts";
 import type { Cleared, Key, ProcessContext } from "../../sdk/stream.ts";
 import type { ProcessStep } from "../plan/plan.ts";
 import { type Cause, KeptCause, type Push } from "./cause.ts";
-import { Entry } from "./process-entry.ts";
+import type { Entry } from "./process-entry.ts";
 
 /** The `ctx` of `onEvent` and `onTimer`. One serves every call, and its functions can be taken off it. */
 export class Context implements ProcessContext<Key, unknown> {
-  entry = new Entry("");
+  /** The key at hand. Undefined between calls. */
+  current: Entry | undefined;
   cause: Cause = new KeptCause(0);
   cleared = false;
   /** Past the end of the input, a timer that sets the next would go on for ever. */
@@ -22,11 +23,21 @@ export class Context implements ProcessContext<Key, unknown> {
     private readonly push: Push,
   ) {}
 
+  /** What a timer or a promise did with the context would lie outside every checkpoint, or go to another key. */
+  private requireCall(): Entry {
+    if (this.current) return this.current;
+    throw new Unrecoverable(
+      `operator "${this.step.state.uid}" used ctx after its callback had returned. Use it before the callback ` +
+        "returns, and load what it needs in the job's function, which may be async.",
+    );
+  }
+
   get key(): Key {
-    return this.entry.key;
+    return this.requireCall().key;
   }
 
   get time(): number {
+    this.requireCall();
     if (this.hasEventTime) return this.cause.time;
     throw new Unrecoverable(
       `operator "${this.step.state.uid}" reads ctx.time, and its source has no eventTime. Give it one.`,
@@ -34,6 +45,7 @@ export class Context implements ProcessContext<Key, unknown> {
   }
 
   readonly emit = (record: unknown): void => {
+    this.requireCall();
     try {
       this.push(record, this.cause);
     } catch (error) {
@@ -43,11 +55,13 @@ export class Context implements ProcessContext<Key, unknown> {
   };
 
   readonly clear = (): Cleared => {
+    this.requireCall();
     this.cleared = true;
     return undefined as unknown as Cleared;
   };
 
   readonly setTimer = (name: string, at: Time): void => {
+    const entry = this.requireCall();
     const { uid } = this.step.state;
     if (!this.step.options.onTimer)
       throw new Unrecoverable(`operator "${uid}" sets a timer, and has no onTimer. Give it one.`);
@@ -55,11 +69,11 @@ export class Context implements ProcessContext<Key, unknown> {
       throw new Unrecoverable(`operator "${uid}" sets a timer with no name. Call ctx.setTimer(name, time).`);
     // Time does not run backwards for a key: a timer in the past is due now.
     const time = Math.max(toEventTime(at), this.cause.time);
-    this.entry.cancelTimer(name);
+    entry.cancelTimer(name);
     if (this.timersClosed) return;
-    this.entry.timers ??= [];
-    this.entry.timers.push([name, time]);
+    entry.timers ??= [];
+    entry.timers.push([name, time]);
   };
 
-  readonly cancelTimer = (name: string): void => this.entry.cancelTimer(name);
+  readonly cancelTimer = (name: string): void => this.requireCall().cancelTimer(name);
 }

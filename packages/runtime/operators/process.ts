@@ -157,7 +157,7 @@ export class ProcessOperator implements KeyedOperator {
 
   private enter(entry: Entry, cause: Cause): unknown {
     const { context } = this;
-    context.entry = entry;
+    context.current = entry;
     context.cause = cause;
     context.cleared = false;
     context.timersClosed = false;
@@ -167,6 +167,7 @@ export class ProcessOperator implements KeyedOperator {
 
   private leave(entry: Entry, state: unknown, callback: string): void {
     const { cleared, cause, downstreamFailure } = this.context;
+    this.context.current = undefined;
     if (downstreamFailure) throw downstreamFailure.error;
     if (state === undefined && !cleared) throw returnedNothing(callback, this.step.state.uid);
     entry.state = cleared ? undefined : state;

@@ -1,7 +1,8 @@
 import { InvalidInput } from "../../core/errors.ts";
 import { FORMAT_VERSION, requireKnownFormat } from "../../core/storage/format.ts";
 import { below, resolveLocation } from "../../core/storage/location.ts";
-import type { Job, JobContext } from "../../sdk/job.ts";
+import type { JobContext } from "../../sdk/job.ts";
+import type { JobDefinition } from "../../sdk/nodes.ts";
 import { type JobNode, NODE } from "../../sdk/nodes.ts";
 import { graphNodeOf } from "./graph.ts";
 import { isKeyed, type Plan, type Step, upstreamOf } from "./plan.ts";
@@ -20,7 +21,7 @@ const MAX_NODES = 200;
 
 /** Runs a job's function, and checks what it built. `exported` is a job file's default export. */
 export async function compile(exported: unknown, inputs: JobInputs): Promise<Plan> {
-  const job = exported as Partial<Job> | undefined;
+  const job = exported as Partial<JobDefinition> | undefined;
   if (typeof job?.build !== "function") {
     throw new InvalidInput('the file exports no job. End it with: export default job("name", () => ...)');
   }
@@ -32,7 +33,7 @@ export async function compile(exported: unknown, inputs: JobInputs): Promise<Pla
     );
   }
   const pipelines = [await job.build(contextOf(inputs))].flat();
-  const sinks = pipelines.map((pipeline) => pipeline?.[NODE] as JobNode | undefined);
+  const sinks = pipelines.map((pipeline) => (pipeline as { [NODE]?: JobNode } | undefined)?.[NODE]);
   if (sinks.length === 0 || sinks.includes(undefined)) {
     throw new InvalidInput(`job ${name} must return a stream that ends in .to(buckets(...)), or an array of them.`);
   }

@@ -3,32 +3,15 @@ import { InvalidInput, messageOf } from "../../core/errors.ts";
 import { toEventTime } from "../../core/time.ts";
 import type { SourceNode } from "../../sdk/nodes.ts";
 import type { Place, SourceStep } from "./plan.ts";
-import { requireKnown, requireOneOf } from "./requirements.ts";
-
-const RECORD_OPTIONS = [
-  "uid",
-  "format",
-  "parse",
-  "schema",
-  "eventTime",
-  "lateness",
-  "deliveryDelay",
-  "idle",
-  "maxFuture",
-];
 
 export function sourceStep(node: SourceNode, { id, sources, base }: Place): SourceStep {
   const { options } = node;
   const isFiles = node.type === "files";
-  requireKnown(node.type, options, [...RECORD_OPTIONS, ...(isFiles ? ["watch", "since"] : ["start"])]);
-  requireOneOf("format", options.format, ["ndjson", "csv", "lines"]);
   if (options.parse && (options.format ?? "lines") !== "lines") {
     throw new InvalidInput(
       `parse takes lines, but format is "${options.format}". Leave format out, or use schema or map.`,
     );
   }
-  if (typeof (isFiles ? node.path : node.stream) !== "string")
-    throw new InvalidInput(`${node.type}() needs a string first.`);
   const format = options.parse ? "lines" : options.format;
   const ms = (name: "lateness" | "deliveryDelay" | "idle" | "maxFuture", fallback: string): number =>
     parseDuration(options[name] ?? fallback, name, { refuseMonthLike: true });
@@ -39,7 +22,7 @@ export function sourceStep(node: SourceNode, { id, sources, base }: Place): Sour
         path: node.path,
         base,
         format,
-        watch: Boolean(node.options.watch),
+        watch: node.options.watch ?? false,
         since: node.options.since === undefined ? undefined : timeOf("since", node.options.since),
       }
     : { kind: "kinesis", stream: node.stream, format, start: startOf(node.options.start) };

@@ -7,7 +7,11 @@ export function toJson(record: unknown): string {
 }
 
 function refuse(path: string, what: string): never {
-  throw new Unrecoverable(`${path} is ${what}, which cannot be written as JSON. Change it with a map before the sink.`);
+  const advice =
+    what === "NaN"
+      ? "It comes from arithmetic on a field that is missing or is no number: check the source's records with a schema."
+      : "Change it with a map before the sink.";
+  throw new Unrecoverable(`${path} is ${what}, which cannot be written as JSON. ${advice}`);
 }
 
 function write(value: unknown, path: string, depth: number): string {
@@ -36,7 +40,7 @@ function writeObject(value: object, path: string, depth: number): string {
   }
   if ("toJSON" in value && typeof value.toJSON === "function") return write(value.toJSON(), path, depth);
   const type = Object.prototype.toString.call(value).slice(8, -1);
-  if (type !== "Object" && type !== "Map") refuse(path, `a ${type}`);
+  if (type !== "Object" && type !== "Map") refuse(path, `an object of the type ${type}`);
   const fields = (value instanceof Map ? [...value] : Object.entries(value)).filter(([, field]) => field !== undefined);
   const members = fields.map(([name, field]: [unknown, unknown]) => {
     if (typeof name === "object" && name !== null) refuse(path, "a Map with an object for a key");

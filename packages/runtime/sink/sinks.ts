@@ -7,6 +7,7 @@ import { lastBucketOf } from "../../core/snapshot/metadata.ts";
 import type { Snapshot } from "../../core/snapshot/read.ts";
 import type { Cause, Push } from "../operators/cause.ts";
 import { downstreamOf, type Plan, type SinkStep, type Step } from "../plan/plan.ts";
+import { describeProvenance } from "../sources/connector.ts";
 import type { TaskPorts } from "../task/ports.ts";
 import { toJson } from "./json.ts";
 import { BucketWriter } from "./writer.ts";
@@ -84,7 +85,7 @@ export class Sinks {
       });
       for (const writer of writers) writer.writeLine(line);
       this.counts.rejected++;
-      this.firstRejection ??= origin ? `${Object.values(origin).join(":")}: ${reason}` : reason;
+      this.firstRejection ??= origin ? `${describeProvenance(origin)}: ${reason}` : reason;
     };
   }
 

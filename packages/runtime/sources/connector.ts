@@ -21,6 +21,10 @@ export type Split<Position extends Json = Json> = {
 export type Provenance =
   { readonly file: string; readonly line: number } | { readonly shard: string; readonly sequence: string };
 
+export function describeProvenance(provenance: Provenance): string {
+  return Object.values(provenance).join(":");
+}
+
 /** Records in split order. The hot path indexes into it, and allocates nothing else per record. */
 export interface Batch<Position extends Json = Json> {
   readonly length: number;
@@ -65,6 +69,8 @@ export interface Discovery<Position extends Json = Json> {
 
 /** Its calls never overlap, and a checkpoint holds either all of a call's effects, splits included, or none. */
 export interface Enumerator<Position extends Json = Json> {
+  /** Comes first, with the snapshot's unfinished splits. If the input has moved, it gives them their new names. */
+  resume?(splits: readonly Split<Position>[]): Promise<Split<Position>[]>;
   /** Does a bounded amount of work. For a bounded source, the first complete discovery of an attempt is the last. */
   discover(): Promise<Discovery<Position>>;
   finished(splits: readonly Split<Position>[]): Promise<void>;

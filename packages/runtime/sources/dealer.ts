@@ -46,7 +46,8 @@ export class Dealer {
     return this.undealt.length > 0 || (this.complete && this.dealtIncomplete);
   }
 
-  takeBack(splits: readonly Split[]): void {
+  async takeBack(stored: readonly Split[]): Promise<void> {
+    const splits = (await this.enumerator.resume?.(stored)) ?? stored;
     this.undealt = splits.toSorted((a, b) => (a.id < b.id ? -1 : 1));
   }
 

@@ -8,7 +8,7 @@ import type { StateBackend } from "../state/backend.ts";
 import type { StoredSource } from "../state/stored.ts";
 import type { StateTable } from "../state/table.ts";
 import type { Attempt } from "../task/attempt.ts";
-import { connect } from "./connect.ts";
+import { connect, mayHaveBacklog } from "./connect.ts";
 import type { Connector, Probe, Split } from "./connector.ts";
 import { type Deal, Dealer } from "./dealer.ts";
 import { agreeOnTime, type SourceTime, type TimeReport, timeToReach } from "./event-time.ts";
@@ -63,7 +63,10 @@ export class Source {
       };
       return backend.open<V>({ descriptor: step.state, role, codec }).table(0);
     };
-    this.connector = connect(step.spec, ports, job);
+    this.connector = connect(step.spec, ports, {
+      createdAt: job.createdAt,
+      hasBacklog: mayHaveBacklog(job, step.spec),
+    });
     this.table = open<Split>("splits");
     this.splits = new SplitSet(ports, step, this.connector, this.table, outputs);
     this.dealer =
@@ -73,7 +76,7 @@ export class Source {
   }
 
   /** After the backend has restored its tables. */
-  restore(stored: readonly StoredSource[]): void {
+  async restore(stored: readonly StoredSource[]): Promise<void> {
     const own = stored.filter(({ uid }) => uid === this.step.state.uid);
     this.time = {
       watermark: Math.max(...own.map(({ watermark }) => watermark ?? NONE)),
@@ -82,7 +85,7 @@ export class Source {
     };
     const splits = this.table.rows.values.filter((split) => split !== undefined);
     for (const { id } of splits) this.table.delete(id);
-    this.dealer?.takeBack(splits);
+    await this.dealer?.takeBack(splits);
   }
 
   /** What is sent on to the stages. A bounded source needs no round to move it: no split can turn up behind it. */

@@ -1,5 +1,5 @@
 import { mapConcurrently } from "../../core/concurrency.ts";
-import { messageOf, Unrecoverable } from "../../core/errors.ts";
+import { messageOf, PortError, Unrecoverable } from "../../core/errors.ts";
 import { MinHeap } from "../heap.ts";
 import type { Push } from "../operators/cause.ts";
 import type { SourceStep } from "../plan/plan.ts";
@@ -7,6 +7,7 @@ import type { Reject } from "../sink/sinks.ts";
 import type { StateTable } from "../state/table.ts";
 import type { TaskPorts } from "../task/ports.ts";
 import type { Batch, Connector, Split, SplitReader } from "./connector.ts";
+import { describeProvenance } from "./connector.ts";
 import { RecordCursor } from "./records.ts";
 
 interface Held {
@@ -187,7 +188,11 @@ export class SplitSet {
         highest = cursor.time;
         cursor.watermark = Math.max(highest - latenessMs, floor);
       }
-      push(record, cursor);
+      try {
+        push(record, cursor);
+      } catch (error) {
+        throw error instanceof PortError ? error : naming(cursor, error);
+      }
     }
     count(batch.length);
     return highest;
@@ -213,4 +218,12 @@ export class SplitSet {
     if (state === "caught-up") this.resting.push(held);
     else if (wasResting) this.queue.push(this.priorityOf(held), held);
   }
+}
+
+/** Among a million lines, nothing else would lead to the one that the job's code cannot take. */
+function naming(cursor: RecordCursor, error: unknown): Error {
+  const named = new Error(`${messageOf(error)}\nThe record is at ${describeProvenance(cursor.origin())}`, {
+    cause: error,
+  });
+  return Object.assign(named, { name: error instanceof Error ? error.name : "Error" });
 }

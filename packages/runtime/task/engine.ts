@@ -50,7 +50,8 @@ export class Engine {
     requireCompatible(metadata, operatorsOf(this.plan.graph), job.settings);
     await this.backend.restore(snapshot);
     const states = statesOf(snapshot);
-    for (const source of this.sources) source.restore(states.flatMap((state) => state.sources));
+    const stored = states.flatMap((state) => state.sources);
+    await Promise.all(this.sources.map((source) => source.restore(stored)));
     this.sinks.restore(snapshot);
     if (subtask !== 0 || metadata.job.id !== job.id) return;
     this.restoredTotals = metadata.totals;

@@ -6,17 +6,18 @@ import type { OutputSample } from "./sample.ts";
  * works too. DuckDB finds the types from every record: given BIGINT from a sample, it would round a later 1.5.
  * The two formats keep it from taking text such as 01-02-03 for a date: only what a `Date` becomes is a timestamp.
  */
-export function duckDbQuery({ output, table, unrelatedJobs }: OutputSample): string {
+export function duckDbQuery({ output, table, lineage, isChosen }: OutputSample): string {
   const folder = output.replace(/[*?[]/g, "[$&]");
-  const ownJobs = unrelatedJobs.length > 0 ? ` AND NOT regexp_matches(part, '^job=(${unrelatedJobs.join("|")})/')` : "";
+  const stranger = literal("An unrelated job has written to this output. Choose one: belayer ddl OUT --job ID");
   return `-- DuckDB. Run it again to see later commits.
 SET VARIABLE ${quoted(`${table}_parts`)} = (
   SELECT list(${literal(`${folder}/`)} || part ORDER BY part)
   FROM (
     SELECT regexp_extract(unnest(string_split(content, chr(10))), 'job=[^/]+/[^/]+/[^/]+$') AS part
     FROM read_text(${literal(`${outputLayout.index(folder)}/*/*.txt`)})
+    WHERE if(starts_with(parse_filename(filename), ${literal(lineage)}), true, ${isChosen ? "false" : `error(${stranger})`})
   )
-  WHERE part <> ''${ownJobs}
+  WHERE part <> ''
 );
 CREATE OR REPLACE TEMP VIEW ${quoted(table)} AS
 SELECT * FROM read_json(

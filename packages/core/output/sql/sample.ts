@@ -18,6 +18,9 @@ export interface OutputSample {
   readonly sampledRecords: number;
   /** YYYY-MM-DD. */
   readonly firstCommitDate: string;
+  readonly lineage: string;
+  /** Whether a person chose it. Otherwise it was the only one, and another that comes later must not go unnoticed. */
+  readonly isChosen: boolean;
   /** Jobs outside the chosen lineage. The index lists their parts too. */
   readonly unrelatedJobs: readonly string[];
 }
@@ -49,6 +52,8 @@ export async function sampleOutput(store: ObjectStore, output: string, job?: str
     shape,
     sampledRecords,
     firstCommitDate: first.committedAt.slice(0, 10),
+    lineage: first.lineage,
+    isChosen: job !== undefined,
     unrelatedJobs: writers.filter((writer) => writer.lineage !== lineage).map((writer) => writer.job),
   };
 }

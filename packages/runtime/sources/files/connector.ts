@@ -6,9 +6,9 @@ import { FileReader } from "./reader.ts";
 import { listPage, resolveSelection, selects } from "./selection.ts";
 
 /** Reads a file, a folder or a glob. Each file is a split. */
-export function filesConnector(spec: FilesSpec, ports: SourcePorts): Connector<FilePosition> {
+export function filesConnector(spec: FilesSpec, ports: SourcePorts, listsAll = false): Connector<FilePosition> {
   return {
-    enumerator: (memory) => new FilesEnumerator(spec, ports, memory),
+    enumerator: (memory) => new FilesEnumerator(spec, ports, memory, listsAll),
     open: (split) => new FileReader(split, spec, ports),
   };
 }

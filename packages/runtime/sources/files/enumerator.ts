@@ -1,10 +1,13 @@
+import { mapConcurrently } from "../../../core/concurrency.ts";
 import { Unrecoverable } from "../../../core/errors.ts";
+import type { ObjectInfo } from "../../../core/ports.ts";
 import { resolveLocation } from "../../../core/storage/location.ts";
 import type { Discovery, Enumerator, FilesSpec, Memory, Probe, SourcePorts, Split } from "../connector.ts";
 import { Ledger } from "./ledger.ts";
 import type { FilePosition } from "./position.ts";
 import { writeFilesProbe } from "./probe.ts";
 import { Rescan } from "./rescan.ts";
+import { selects } from "./selection.ts";
 import { StagedMemory } from "./staged-memory.ts";
 import { Survey } from "./survey.ts";
 
@@ -19,15 +22,28 @@ interface Loaded {
 export class FilesEnumerator implements Enumerator<FilePosition> {
   private readonly memory: StagedMemory;
   private loaded: Loaded | undefined;
-  /** A bounded source goes through all its ranges once in each attempt. */
+  /** For going through all the ranges once in an attempt, as a bounded source does. */
   private nextRange = 0;
 
   constructor(
     private readonly spec: FilesSpec,
     private readonly ports: SourcePorts,
     memory: Memory,
+    /** A watched source begins with that too. */
+    private listsAll: boolean,
   ) {
     this.memory = new StagedMemory(memory);
+  }
+
+  async resume(splits: readonly Split<FilePosition>[]): Promise<Split<FilePosition>[]> {
+    const { ledger, survey } = await this.load();
+    const find = async (location: string): Promise<ObjectInfo | undefined> => {
+      const file = await this.ports.store.head(location);
+      return file && selects(survey.selection)(file) ? file : undefined;
+    };
+    const followed = await mapConcurrently(splits, 16, (split) => ledger.follow(split, find));
+    this.memory.commit();
+    return followed;
   }
 
   async discover(): Promise<Discovery<FilePosition>> {
@@ -72,25 +88,35 @@ export class FilesEnumerator implements Enumerator<FilePosition> {
 
   private async load(): Promise<Loaded> {
     if (this.loaded === undefined) {
-      const ledger = await Ledger.load(this.memory);
       const survey = await Survey.load(this.spec, this.memory, this.ports.store);
+      const ledger = await Ledger.load(this.memory, this.ports.store, survey.selection.root);
       this.loaded = { ledger, survey, rescan: new Rescan(this.memory, survey, ledger) };
     }
     return this.loaded;
   }
 
-  private async listOnce({ survey, ledger }: Loaded, splits: Split<FilePosition>[]): Promise<boolean> {
+  private async listAll({ survey, ledger }: Loaded, splits: Split<FilePosition>[]): Promise<boolean> {
     for (let pages = 0; pages < MAX_PAGES_AT_ONCE && this.nextRange < survey.ranges.length; pages++) {
       this.nextRange = await survey.scan(this.nextRange, ledger, splits);
     }
-    const complete = this.nextRange === survey.ranges.length;
+    return this.nextRange === survey.ranges.length;
+  }
+
+  private async listOnce(loaded: Loaded, splits: Split<FilePosition>[]): Promise<boolean> {
+    const { survey, ledger } = loaded;
+    const complete = await this.listAll(loaded, splits);
     if (complete && survey.seen.selected === 0 && !(await ledger.hasEntries())) {
       throw new Unrecoverable(whyNothingMatches(this.spec, survey));
     }
     return complete;
   }
 
-  private async watch({ survey, ledger, rescan }: Loaded, splits: Split<FilePosition>[]): Promise<boolean> {
+  private async watch(loaded: Loaded, splits: Split<FilePosition>[]): Promise<boolean> {
+    const { survey, ledger, rescan } = loaded;
+    if (this.listsAll) {
+      this.listsAll = !(await this.listAll(loaded, splits));
+      return !this.listsAll;
+    }
     if (survey.firstUnlisted() < 0) {
       await survey.scan(survey.ranges.length - 1, ledger, splits);
       await rescan.step(this.ports.clock.now(), splits);

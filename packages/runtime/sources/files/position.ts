@@ -10,8 +10,11 @@ export type FilePosition = {
   readonly modifiedAt: number;
   readonly seen?: Fingerprint | undefined;
   readonly next?: Bookmark | undefined;
-  /** Set once `size` bytes are read. "waiting": all but a last record that may still be being written. */
-  readonly end?: "ended" | "waiting" | undefined;
+  /**
+   * Set once `size` bytes are read. "waiting": all but a last record that may still be being written. "left-out": the
+   * rest could not be read, and the source no longer names the file.
+   */
+  readonly end?: "ended" | "waiting" | "left-out" | undefined;
 };
 
 /** A watched local file that has not changed for this long is taken to be whole, even with no final newline. */

@@ -28,7 +28,7 @@ export class FileReader implements SplitReader<FilePosition> {
       // The next call, if there is one, starts again from the last position.
       this.close();
       if (!(error instanceof FileChanged || error instanceof UnreadableContent)) throw error;
-      if (await this.isLeftOut()) return this.finish(NO_RECORDS);
+      if (await this.isLeftOut()) return this.finish(NO_RECORDS, "left-out");
       if (error instanceof FileChanged) throw error;
       const line = this.position.next?.line ?? 1;
       const reason = `cannot be read${line > 1 ? ` from line ${line} on` : ""}: ${error.message}`;
@@ -64,8 +64,8 @@ export class FileReader implements SplitReader<FilePosition> {
     return new FileBatch(found, this.location, this.position, end ? 0 : remainingBytes);
   }
 
-  private finish(records: Records): Batch<FilePosition> {
-    this.position = { ...this.position, end: "ended" };
+  private finish(records: Records, end: FilePosition["end"] = "ended"): Batch<FilePosition> {
+    this.position = { ...this.position, end };
     return new FileBatch(records, this.location, this.position, 0);
   }
 

@@ -48,6 +48,11 @@ function choosingEnumerator(spec: FilesSpec, store: ObjectStore, files: Enumerat
   };
 
   return {
+    async resume(splits) {
+      const [parts, plain] = [splits.filter(isPartSplit), splits.filter((split) => !isPartSplit(split))];
+      if (await isOutput()) return [...plain, ...(await buckets.resume(parts))];
+      return [...parts, ...((await files.resume?.(plain)) ?? plain)];
+    },
     discover: async () => ((await isOutput()) ? buckets.discover() : discoverFiles()),
     finished: (splits) => files.finished(splits.filter((split) => !isPartSplit(split))),
     probe: async (scratch) => ((await isOutput()) ? buckets : files).probe(scratch),

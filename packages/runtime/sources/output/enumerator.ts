@@ -1,10 +1,12 @@
 import { InvalidInput, Unrecoverable } from "../../../core/errors.ts";
 import { describeBucket } from "../../../core/output/bucket.ts";
+import { isFlagged, readManifest } from "../../../core/output/bucket-listing.ts";
 import { type Cursor, formatCursor, parseCursor } from "../../../core/output/cursor.ts";
 import { FlaggedBuckets } from "../../../core/output/flagged.ts";
 import type { Manifest } from "../../../core/output/manifest.ts";
 import type { ObjectStore } from "../../../core/ports.ts";
-import { padded } from "../../../core/storage/location.ts";
+import { sha256 } from "../../../core/storage/checksum.ts";
+import { below, child, padded } from "../../../core/storage/location.ts";
 import type { Enumerator, Memory, Split } from "../connector.ts";
 import type { PartPosition } from "./part-reader.ts";
 import { outputProbe } from "./probe.ts";
@@ -17,8 +19,16 @@ export interface OutputSpec {
   readonly since: number | undefined;
 }
 
+/** The last bucket that was handed out, from whichever output, by which that output is known again after a move. */
+type Latest = { readonly output: string; readonly cursor: string; readonly manifest: string };
+const LATEST = "output-latest";
+
 /** Hands out the parts of flagged buckets. Its whole state is one cursor, however many it has handed out. */
-export function outputEnumerator(store: ObjectStore, spec: OutputSpec, memory: Memory): Enumerator<PartPosition> {
+export function outputEnumerator(
+  store: ObjectStore,
+  spec: OutputSpec,
+  memory: Memory,
+): Required<Enumerator<PartPosition>> {
   const { output, job, since = -Infinity } = spec;
   const cursorKey = `output-cursor:${output}`;
   const isSkipped = (manifest: Manifest): boolean => Date.parse(manifest.committedAt) < since;
@@ -31,13 +41,27 @@ export function outputEnumerator(store: ObjectStore, spec: OutputSpec, memory: M
     const [text] = await memory.getAll([cursorKey]);
     return typeof text === "string" ? parseCursor(text) : undefined;
   };
+  const remember = (latest: Latest): void => {
+    memory.set(cursorKey, latest.cursor);
+    memory.set(LATEST, latest);
+  };
+
   return {
+    async resume(splits) {
+      const [latest] = (await memory.getAll([LATEST])) as [Latest?];
+      if (!latest || latest.output === output || !(await holdsBucket(store, output, latest))) return [...splits];
+      remember({ ...latest, output });
+      return splits.map((split) => {
+        const name = below(latest.output, split.position.part);
+        return name === undefined ? split : { ...split, position: { ...split.position, part: child(output, name) } };
+      });
+    },
     async discover() {
       const page = await flagged.after(await storedCursor()).catch((error: unknown) => {
         throw error instanceof InvalidInput ? new Unrecoverable(error.message) : error;
       });
       const newest = page.at(-1);
-      if (newest) memory.set(cursorKey, formatCursor(newest));
+      if (newest) remember({ output, cursor: formatCursor(newest), manifest: digestOf(newest) });
       const splits = page.filter((manifest) => !isSkipped(manifest)).flatMap((manifest) => splitsOf(output, manifest));
       return { splits, complete: newest === undefined };
     },
@@ -47,6 +71,15 @@ export function outputEnumerator(store: ObjectStore, spec: OutputSpec, memory: M
       return outputProbe(store, output, cursor, flagged.closedJobs(cursor));
     },
   };
+}
+
+async function holdsBucket(store: ObjectStore, output: string, latest: Latest): Promise<boolean> {
+  const ref = parseCursor(latest.cursor);
+  return (await isFlagged(store, output, ref)) && digestOf(await readManifest(store, output, ref)) === latest.manifest;
+}
+
+function digestOf(manifest: Manifest): string {
+  return sha256(JSON.stringify(manifest));
 }
 
 function splitsOf(output: string, manifest: Manifest): Split<PartPosition>[] {

@@ -2,7 +2,7 @@ import { afterEach, expect, it, vi } from "vitest";
 import { OFFLINE } from "../../test/contracts/fakes/sdk.ts";
 import { skippingClock } from "../../test/support/clock.ts";
 import { loopbackServer } from "../../test/support/loopback.ts";
-import { toBytes, toText } from "../core/json.ts";
+import { toBytes, toText } from "../core/bytes.ts";
 import { lazyStreams, routingStore } from "../local/adapters/routing.ts";
 import { clientConfig } from "./client.ts";
 import { s3Client, s3Store } from "./s3.ts";

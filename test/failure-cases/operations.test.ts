@@ -3,8 +3,9 @@ import { describe, expect, test } from "vitest";
 import { readAudit, readFailures } from "../../packages/core/job/history.ts";
 import { readJob } from "../../packages/core/job/store.ts";
 import { discardCheckpoint } from "../../packages/core/recovery/discard.ts";
-import { filesOf, openSnapshot } from "../../packages/core/snapshot/read.ts";
-import { keys } from "../../packages/core/storage/layout.ts";
+import { filesOf } from "../../packages/core/snapshot/files.ts";
+import { openSnapshot } from "../../packages/core/snapshot/read.ts";
+import { keys } from "../../packages/core/storage/table-layout.ts";
 import { count, sorted } from "../support/simulated-jobs.ts";
 import { countingJob, jobWrite, LAZY, newest, runningThrough, SHORT, Story } from "./story.ts";
 

@@ -32,7 +32,7 @@ export function outputWriter(store, output) {
     const index = manifest.parts.map((part) => `${outputLayout.part(bucket, part.name)}\n`).join("");
     await store.put(outputLayout.manifest(bucket), toBytes(JSON.stringify(manifest)), { transient: true });
     await store.put(outputLayout.flag(bucket), new Uint8Array(), { transient: true });
-    await store.put(outputLayout.indexEntry(output, ref, manifest.committedAt), toBytes(index), { transient: true });
+    await store.put(outputLayout.indexEntry(output, manifest), toBytes(index), { transient: true });
     newest.set(lineage, ref);
   };
   return { upload, commit, bucket: (job, checkpoint) => outputLayout.bucket(output, { job, checkpoint }) };

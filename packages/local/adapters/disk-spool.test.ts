@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { expect, it } from "vitest";
 import { spoolContract } from "../../../test/contracts/spool.ts";
 import { scratchFolders } from "../../../test/support/scratch.ts";
-import { toBytes } from "../../core/json.ts";
+import { toBytes } from "../../core/bytes.ts";
 import { diskSpool } from "./disk-spool.ts";
 
 const newFolder = scratchFolders();

@@ -1,6 +1,7 @@
 import { InvalidInput } from "../../core/errors.ts";
 import type { Plan, SourceStep } from "../../runtime/plan/plan.ts";
 import type { Job } from "../../sdk/job.ts";
+import type { JobDefinition } from "../../sdk/nodes.ts";
 import { compileWithStandIns, paramBehind } from "./stand-ins.ts";
 import { pathOf, type Subject, sourcesOf } from "./subject.ts";
 import type { CrashTestOptions, Records, RunJobOptions } from "./surface.ts";
@@ -8,7 +9,7 @@ import type { CrashTestOptions, Records, RunJobOptions } from "./surface.ts";
 // Parses what a test passes to `runJob` and `crashTest`.
 
 export async function subjectOf(job: Job, records: Records, options: RunJobOptions): Promise<Subject> {
-  if (typeof job?.build !== "function") {
+  if (typeof (job as Partial<JobDefinition> | undefined)?.build !== "function") {
     throw new InvalidInput("the first argument is no job. Pass what job() returns: a job file's default export.");
   }
   const load = (): Promise<Plan> => compileWithStandIns(job, options);

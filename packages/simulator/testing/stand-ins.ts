@@ -3,6 +3,7 @@ import { InvalidInput, messageOf } from "../../core/errors.ts";
 import { compile } from "../../runtime/plan/compile.ts";
 import type { Plan } from "../../runtime/plan/plan.ts";
 import type { Job } from "../../sdk/job.ts";
+import type { JobDefinition } from "../../sdk/nodes.ts";
 import { pathOf } from "./subject.ts";
 import type { RunJobOptions } from "./surface.ts";
 
@@ -34,7 +35,8 @@ export async function compileWithStandIns(job: Job, { params = {}, ship = [] }: 
     },
   });
   const shipped = new Map(ship.map((file) => [path.basename(file), path.resolve(file)]));
-  const standingIn: Job = { ...job, build: (context) => job.build({ ...context, params: lenient }) };
+  const defined = job as unknown as JobDefinition;
+  const standingIn: JobDefinition = { ...defined, build: (context) => defined.build({ ...context, params: lenient }) };
   const plan = await compile(standingIn, { params: {}, shipped, base: "/" }).catch((error: unknown) => {
     const culprit = [...missing].find((name) => messageOf(error).includes(standInFor(name)));
     throw culprit === undefined || /^(one sink|the output) /.test(messageOf(error)) ? error : needs(culprit);

@@ -2,12 +2,12 @@ import { expect, test } from "vitest";
 import { A, outputWriter } from "../../../../test/support/buckets.ts";
 import { memoryStore } from "../../../simulator/memory/store.ts";
 import { athenaDdl } from "./athena.ts";
-import { surveyOutput } from "./survey.ts";
+import { sampleOutput } from "./sample.ts";
 
 async function athenaFor(records) {
   const memory = memoryStore({ now: () => 0 });
   await outputWriter(memory, "s3://data/out").commit(A, 1, [records], { name: "Usage billing" });
-  return athenaDdl(await surveyOutput(memory, "s3://data/out"));
+  return athenaDdl(await sampleOutput(memory, "s3://data/out"));
 }
 
 test("the Athena table reads the index, with quoted names and types that hold every sampled record", async () => {
@@ -51,5 +51,5 @@ test("records that are not objects get one text column", async () => {
 });
 
 test("an empty output is refused", async () => {
-  await expect(surveyOutput(memoryStore({ now: () => 0 }), "s3://data/out")).rejects.toThrow(/has no flagged bucket/);
+  await expect(sampleOutput(memoryStore({ now: () => 0 }), "s3://data/out")).rejects.toThrow(/has no flagged bucket/);
 });

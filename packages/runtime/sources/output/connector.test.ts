@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { A, B, C, outputWriter } from "../../../../test/support/buckets.ts";
 import { sourceWorld } from "../../../../test/support/source-driver.ts";
+import { toBytes } from "../../../core/bytes.ts";
 import { Unrecoverable } from "../../../core/errors.ts";
-import { toBytes } from "../../../core/json.ts";
 import { filesConnector } from "../files/connector.ts";
 import { hasNews } from "../probes.ts";
 import { filesOrOutput } from "./connector.ts";

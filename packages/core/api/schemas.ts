@@ -10,7 +10,7 @@ export const totals = z.object({ read: count, written: count, late: count, rejec
 export const failure = z.object({
   name: z.string(),
   message: z.string(),
-  stack: z.string().optional().describe("the frames that lie in the job's own files"),
+  stack: z.string().optional().describe("the frames that lie in the job's own files, and the record at hand"),
   subtask: count.optional(),
   at: epochMs,
 });

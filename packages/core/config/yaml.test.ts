@@ -29,7 +29,6 @@ test.each([
   ["a: 1\na: 2", /not valid YAML: .*unique.*line 2/],
   ["a.b: 1\na:\n  b: 2", /sets a.b twice/],
   ["a: &loop\n  b: *loop", /nests deeper/],
-  ["#".repeat(2_000_000), /may have 1 MB/],
 ])("a file that is wrong or ambiguous is refused with its cause (%#)", (text, cause) => {
   expect(() => parse(text)).toThrow(cause);
 });

@@ -76,7 +76,7 @@ export type Request = {
 export type Failure = {
   readonly name: string;
   readonly message: string;
-  /** Frames in the job's own files, if it was thrown there. */
+  /** Frames in the job's own files, if it was thrown there, and where the record at hand came from. */
   readonly stack?: string | undefined;
   readonly subtask?: number | undefined;
 };

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { objectStoreContract } from "../../../test/contracts/object-store.ts";
 import { scratchFolders } from "../../../test/support/scratch.ts";
+import { toBytes, toText } from "../../core/bytes.ts";
 import { PortError } from "../../core/errors.ts";
 import { listAll } from "../../core/storage/listing.ts";
 import { diskStore } from "./disk-store.ts";

@@ -95,7 +95,7 @@ describe("preparing a job", () => {
   it("refuses ship files that are too large without reading them, and two of one name", async () => {
     const { dir } = project({ "job.ts": mapping("(x) => x"), huge: "", "a/t.csv": "", "b/t.csv": "" });
     fs.truncateSync(`${dir}/huge`, 2 ** 33);
-    await expect(prepare(dir, { ship: ["huge"] })).rejects.toThrow("8192 MB is over the limit of 256 MB");
+    await expect(prepare(dir, { ship: ["huge"] })).rejects.toThrow("8192 MiB is over the limit of 256 MiB");
     await expect(prepare(dir, { ship: ["a/t.csv", "b/t.csv"] })).rejects.toThrow("ship under one name");
     await expect(prepare(dir, { ship: ["a"] })).rejects.toThrow("is not a file");
   });

@@ -1,13 +1,12 @@
 import { mapConcurrently } from "../../core/concurrency.ts";
-import { messageOf, PortError, Unrecoverable } from "../../core/errors.ts";
+import { messageOf, Unrecoverable } from "../../core/errors.ts";
 import { MinHeap } from "../heap.ts";
 import type { Push } from "../operators/cause.ts";
 import type { SourceStep } from "../plan/plan.ts";
 import type { Reject } from "../sink/sinks.ts";
 import type { StateTable } from "../state/table.ts";
 import type { TaskPorts } from "../task/ports.ts";
-import type { Batch, Connector, Split, SplitReader } from "./connector.ts";
-import { describeProvenance } from "./connector.ts";
+import type { Batch, Connector, Provenance, Split, SplitReader } from "./connector.ts";
 import { RecordCursor } from "./records.ts";
 
 interface Held {
@@ -38,6 +37,8 @@ export class SplitSet {
   highestTime = NONE;
   bytesRead = 0;
   remainingBytes = 0;
+  /** Among a million lines, nothing else would lead to the one on which the job's code threw. */
+  failedOn: Provenance | undefined;
   /** Since they were last taken. */
   finished: Split[] = [];
   /** A priority may be out of date, and then too low. */
@@ -191,7 +192,8 @@ export class SplitSet {
       try {
         push(record, cursor);
       } catch (error) {
-        throw error instanceof PortError ? error : naming(cursor, error);
+        this.failedOn = cursor.origin();
+        throw error;
       }
     }
     count(batch.length);
@@ -218,12 +220,4 @@ export class SplitSet {
     if (state === "caught-up") this.resting.push(held);
     else if (wasResting) this.queue.push(this.priorityOf(held), held);
   }
-}
-
-/** Among a million lines, nothing else would lead to the one that the job's code cannot take. */
-function naming(cursor: RecordCursor, error: unknown): Error {
-  const named = new Error(`${messageOf(error)}\nThe record is at ${describeProvenance(cursor.origin())}`, {
-    cause: error,
-  });
-  return Object.assign(named, { name: error instanceof Error ? error.name : "Error" });
 }

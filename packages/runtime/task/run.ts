@@ -8,6 +8,7 @@ import { openSnapshot } from "../../core/snapshot/read.ts";
 import { claimSubtask } from "../../core/workflow/claim.ts";
 import { SHORT_EXECUTION_MS, type TaskRef } from "../../core/workflow/round.ts";
 import { withRetries } from "../retry.ts";
+import { describeProvenance } from "../sources/connector.ts";
 import { Attempt } from "./attempt.ts";
 import { Checkpointer } from "./checkpointer.ts";
 import { Engine } from "./engine.ts";
@@ -50,7 +51,7 @@ export async function runTask(ports: TaskPorts, ref: TaskRef, remainingMs: numbe
     const failure = {
       name: error instanceof Error ? error.name : "Error",
       message: messageOf(error),
-      stack: started.code?.locate(error),
+      stack: traceOf(started.code?.locate(error), started.engine),
       subtask: ref.subtask,
     };
     await withRetries(ports.clock, () =>
@@ -61,6 +62,11 @@ export async function runTask(ports: TaskPorts, ref: TaskRef, remainingMs: numbe
   } finally {
     started.engine?.close();
   }
+}
+
+function traceOf(frames: string | undefined, engine: Engine | undefined): string | undefined {
+  const record = engine?.sources.find(({ splits }) => splits.failedOn)?.splits.failedOn;
+  return [frames, record && `on the record at ${describeProvenance(record)}`].filter(Boolean).join("\n") || undefined;
 }
 
 function deadlineOf({ execution }: JobRecord, startedAt: number, remainingMs: number): number {

@@ -133,13 +133,13 @@ test("a bundle past its limit is refused, and a huge import is not even read", a
   });
   expect(await run()).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/the bundle of .*limit of 32 MB.*--ship/),
+    stderr: expect.stringMatching(/the bundle of .*limit of 32 MiB.*--ship/),
   });
 
   fs.truncateSync(path.join(dir, "a.json"), 2048 * MIB);
   expect(await run()).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/a\.json: 2048 MB is over the limit of 32 MB.*--ship/),
+    stderr: expect.stringMatching(/a\.json: 2048 MiB is over the limit of 32 MiB.*--ship/),
   });
 });
 
@@ -148,7 +148,7 @@ test("ship files past their limit are refused unread", async () => {
   fs.truncateSync(path.join(dir, "table.bin"), 2048 * MIB);
   expect(await run("--ship", "table.bin")).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/limit of 256 MB/),
+    stderr: expect.stringMatching(/limit of 256 MiB/),
   });
   expect(peakBytes()).toBeLessThan(450 * MIB);
 });

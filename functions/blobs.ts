@@ -16,9 +16,9 @@ export function blobsHandler(ports: ApiPorts): HttpHandler {
       readLog(ports, (await readJob(ports, jobid)).id, query),
     "GET /belayer/jobs/{jobid}/ship": async ({ jobid, query }) =>
       readShipChunk(ports, await readJob(ports, jobid), query),
-    "GET /belayer/jobs/{jobid}/buckets": async ({ jobid, query }) =>
+    "GET /belayer/console/jobs/{jobid}/buckets": async ({ jobid, query }) =>
       newestBuckets(ports.store, await readJob(ports, jobid), query),
-    "GET /belayer/jobs/{jobid}/buckets/{checkpointid}": async ({ jobid, checkpointid, query }) =>
+    "GET /belayer/console/jobs/{jobid}/buckets/{checkpointid}": async ({ jobid, checkpointid, query }) =>
       previewBucket(ports.store, await readJob(ports, jobid), checkpointid, query),
   });
 }

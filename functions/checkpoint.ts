@@ -30,7 +30,7 @@ export function checkpointHandler(ports: ApiPorts): HttpHandler {
         result.ok ? { checkpointId: result.checkpoint } : { failureCause: throwableOf(result.reason, result.message) },
       ),
 
-    async "GET /belayer/jobs/{jobid}/checkpoints"({ jobid }) {
+    async "GET /belayer/console/jobs/{jobid}/checkpoints"({ jobid }) {
       const job = await readJob(ports, jobid);
       const history = await readCheckpointHistory(ports, jobid);
       const pending = job.pending
@@ -42,7 +42,7 @@ export function checkpointHandler(ports: ApiPorts): HttpHandler {
       planDiscard(ports, await readJob(ports, jobid), checkpointid),
     "POST /belayer/jobs/{jobid}/checkpoints/{checkpointid}/discard": ({ jobid, checkpointid }) =>
       discardCheckpoint(ports, jobid, checkpointid),
-    "GET /belayer/jobs/{jobid}/state": async ({ jobid, query }) =>
+    "GET /belayer/console/jobs/{jobid}/state": async ({ jobid, query }) =>
       (await readRecoveryPoint(ports, jobid, async (snapshot) => ({
         checkpoint: snapshot.metadata.checkpoint,
         operators: await lookUpKey(ports.store, snapshot, query),

@@ -8,7 +8,7 @@ import {
   jobSummary,
 } from "../packages/core/api/flink-jobs.ts";
 import { acceptJob, specOf } from "../packages/core/api/intake.ts";
-import { reportConfig, reportJob, reportJobs } from "../packages/core/api/job-report.ts";
+import { reportConfig, reportInFull, reportJob, reportJobs } from "../packages/core/api/job-report.ts";
 import type { ApiPorts } from "../packages/core/api/ports.ts";
 import { graph } from "../packages/core/api/schemas.ts";
 import { parseDuration } from "../packages/core/config/duration.ts";
@@ -48,10 +48,11 @@ export function jobsHandler(ports: ApiPorts): HttpHandler {
     "GET /belayer/jobs": async () => ({ jobs: await reportJobs(ports) }),
     "GET /belayer/lookup": async ({ query }) => reportJob(ports, await resolveJob(ports, query.job)),
     "GET /belayer/jobs/{jobid}": async ({ jobid }) => reportJob(ports, await readJob(ports, jobid)),
-    "GET /belayer/jobs/{jobid}/graph": async ({ jobid }) =>
+    "GET /belayer/console/jobs/{jobid}": async ({ jobid }) => reportInFull(ports, await readJob(ports, jobid)),
+    "GET /belayer/console/jobs/{jobid}/graph": async ({ jobid }) =>
       graph.parse(await readGraph(ports, (await readJob(ports, jobid)).submission)),
     "GET /belayer/jobs/{jobid}/config": async ({ jobid }) => reportConfig(ports, await readJob(ports, jobid)),
-    "GET /belayer/jobs/{jobid}/failures": async ({ jobid }) => ({
+    "GET /belayer/console/jobs/{jobid}/failures": async ({ jobid }) => ({
       failures: await readFailures(ports, (await readJob(ports, jobid)).id),
     }),
     "GET /belayer/jobs/{jobid}/audit": async ({ jobid }) => ({

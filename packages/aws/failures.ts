@@ -28,10 +28,12 @@ export async function translating<T>(action: string, work: () => Promise<T>): Pr
   } catch (error) {
     if (error instanceof PortError) throw error;
     const status = statusOf(error);
-    const name = error instanceof Error && error.name !== "Error" ? `${error.name}: ` : "";
+    const name = error instanceof Error && !["Error", "Unknown"].includes(error.name) ? `${error.name}: ` : "";
     // A refused connection to a host with several addresses has a code and no message.
     const message = messageOf(error) || String((error as NodeJS.ErrnoException).code);
-    const cause = `${name}${message.replace(/\.$/, "")}${status === undefined ? "" : ` (HTTP ${status})`}`;
+    // A reply with no body, as to HEAD, has only its status.
+    const said = message === "UnknownError" ? "it was refused" : message.replace(/\.$/, "");
+    const cause = `${name}${said}${status === undefined ? "" : ` (HTTP ${status})`}`;
     const advice = ADVICE.find(([pattern]) => pattern.test(cause))?.[1] ?? "";
     throw new PortError(`cannot ${action}: ${cause}. ${advice}`.trimEnd());
   }

@@ -1,7 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { afterEach, expect, test, vi } from "vitest";
-import { createClient, type Fetch } from "./index.ts";
+import { createFullClient } from "./client.ts";
+import type { Fetch } from "./transport.ts";
 
 const JOB = "ab".repeat(16);
 const reply = (status: number, body: unknown) => ({ status, text: async () => JSON.stringify(body) });
@@ -16,7 +17,7 @@ test("a request with an unknown outcome is sent again under the same id", async 
     .mockResolvedValueOnce(reply(503, { errors: ["the table is down"] }))
     .mockResolvedValueOnce(reply(200, { operation: null }))
     .mockResolvedValueOnce(reply(200, { operation: { checkpointId: 7 } }));
-  expect(await createClient({ url: "http://api.test/", fetch: send }).checkpoint(JOB)).toBe(7);
+  expect(await createFullClient({ url: "http://api.test/", fetch: send }).checkpoint(JOB)).toBe(7);
   const [first, second, , , poll] = send.mock.calls;
   expect(second).toEqual(first);
   expect(poll[0]).toBe(`http://api.test/jobs/${JOB}/checkpoints/${JSON.parse(first[1].body as string).triggerId}`);
@@ -24,7 +25,7 @@ test("a request with an unknown outcome is sent again under the same id", async 
 
 test("a refusal is thrown at once with its status, and a name stays text in the query", async () => {
   const send = vi.fn<Fetch>().mockResolvedValue(reply(404, { errors: ["there is no job"] }));
-  const found = createClient({ url: "http://api.test", fetch: send }).job("a&b=c #d");
+  const found = createFullClient({ url: "http://api.test", fetch: send }).job("a&b=c #d");
   await expect(found).rejects.toMatchObject({ name: "ApiError", status: 404, message: "there is no job" });
   expect(send.mock.calls.map(([url]) => new URL(url).searchParams.get("job"))).toEqual(["a&b=c #d"]);
 });
@@ -38,7 +39,7 @@ test("only missing blobs are sent, and a presigned upload gets neither the token
   ];
   const send = vi.fn<Fetch>(async (url) => reply(200, url.endsWith("missing") ? { missing } : { id: JOB }));
   const blobs = new Map(["there", "small", "large"].map((name) => [name, new TextEncoder().encode(name)]));
-  const client = createClient({ url: "", fetch: send, token: "secret" });
+  const client = createFullClient({ url: "", fetch: send, token: "secret" });
   expect(await client.submit({ blobs, submission: {} as never })).toBe(JOB);
   expect(send.mock.calls.map(([url, { headers }]) => `${url} ${headers.authorization}`)).toEqual([
     "/belayer/blobs/missing Bearer secret",
@@ -53,7 +54,7 @@ test("only missing blobs are sent, and a presigned upload gets neither the token
 test("a cancel that the job cannot complete is an error, not a hang", async () => {
   vi.useFakeTimers();
   const send = vi.fn<Fetch>().mockResolvedValue(reply(200, { name: "stuck", status: "CANCELLING" }));
-  const outcome = expect(createClient({ url: "", fetch: send }).cancel(JOB)).rejects.toThrow("still CANCELLING");
+  const outcome = expect(createFullClient({ url: "", fetch: send }).cancel(JOB)).rejects.toThrow("still CANCELLING");
   await vi.advanceTimersByTimeAsync(60_000);
   await outcome;
 });

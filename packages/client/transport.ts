@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { ParameterOf, ResponseOf, ROUTES, RouteKey } from "../core/api/routes.ts";
+import { pause } from "./waiting.ts";
 
 // Only types come from the route table, so that a browser loads no schema.
 
@@ -41,7 +42,7 @@ export type RequestOf<Key extends RouteKey> = { readonly [Name in ParameterOf<Ke
   readonly body?: z.input<Part<Key, "body">>;
 };
 
-export type Call = <Key extends RouteKey>(
+export type Call<Keys extends RouteKey = RouteKey> = <Key extends Keys>(
   route: Key,
   ...request: [ParameterOf<Key>] extends [never] ? [RequestOf<Key>?] : [RequestOf<Key>]
 ) => Promise<ResponseOf<Key>>;
@@ -112,18 +113,4 @@ function causeIn(status: number, text: string): string {
     // A gateway or a store answered, in its own words.
     return `HTTP ${status}: ${text.slice(0, 300)}`;
   }
-}
-
-export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
-  signal?.throwIfAborted();
-  await new Promise<void>((resolve) => {
-    const wake = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, ms);
-    signal?.addEventListener("abort", wake);
-  });
-  signal?.throwIfAborted();
 }

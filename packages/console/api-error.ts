@@ -1,4 +1,4 @@
-import { ApiError } from "../client/index.ts";
+import { ApiError } from "../client/transport.ts";
 
 export function apiErrorOf(error: unknown): ApiError {
   if (error instanceof ApiError) return error;

@@ -1,7 +1,9 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import { type Client, createClient, type Fetch, type ResponseOf } from "../client/index.ts";
+import { createFullClient, type FullClient } from "../client/client.ts";
+import type { Fetch } from "../client/transport.ts";
+import type { ResponseOf } from "../core/api/routes.ts";
 
-export type JobOverview = ResponseOf<"GET /belayer/jobs">["jobs"][number];
+export type JobProgress = ResponseOf<"GET /belayer/console/jobs/{jobid}">;
 
 type TokenDemand = "none" | "missing" | "refused";
 
@@ -17,9 +19,9 @@ const send: Fetch = async (url, init) => {
 };
 
 /** A client for the server that this page came from. */
-export function connect(signal?: AbortSignal): Client {
+export function connect(signal?: AbortSignal): FullClient {
   const token = sessionStorage.getItem(TOKEN_KEY) ?? undefined;
-  return createClient({ url: new URL(".", location.href).href, token, fetch: send, signal });
+  return createFullClient({ url: new URL(".", location.href).href, token, fetch: send, signal });
 }
 
 export function offerToken(token: string): void {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { JobOverview } from "./api.ts";
+import type { JobView } from "../client/client.ts";
 import { groupsOf } from "./job-groups.ts";
 
 const DAY_MS = 86_400_000;
@@ -21,7 +21,7 @@ test("a failed job comes first until another has its name, or a week has passed"
     now: 10 * DAY_MS,
     failure: { at: (10 - Number(daysAgo)) * DAY_MS },
   }));
-  const { down, active, ended } = groupsOf(jobs as JobOverview[]);
+  const { down, active, ended } = groupsOf(jobs as JobView[]);
   expect([down, active, ended].map((group) => group.map((job) => job.createdAt))).toEqual([
     [6],
     [7, 3],

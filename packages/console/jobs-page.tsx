@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
+import type { JobView } from "../client/client.ts";
 import { formatCount } from "../core/figures.ts";
-import type { JobOverview } from "./api.ts";
 import { Projection } from "./job/cost.tsx";
 import { groupsOf } from "./job-groups.ts";
 import { Badge } from "./parts/badge.tsx";
@@ -18,7 +18,7 @@ import { formatDollars, plural } from "./words.ts";
 
 const MAX_ROWS = 200;
 
-const COLUMNS: readonly Column<JobOverview>[] = [
+const COLUMNS: readonly Column<JobView>[] = [
   { title: "Job", look: "text", cell: (job) => <Name job={job} /> },
   { title: "Status", cell: (job) => <Badge {...standingOf(job)} /> },
   { title: "Throughput", look: "figure", hint: "Records read per second", cell: throughputOf },
@@ -48,8 +48,8 @@ export function JobsPage({ query }: { query: { filter?: string | undefined } }):
   );
 }
 
-function Jobs({ jobs, filter }: { jobs: readonly JobOverview[]; filter: string | undefined }): JSX.Element {
-  const matches = (job: JobOverview): boolean => passes(filter, job.name, job.id, standingOf(job).label);
+function Jobs({ jobs, filter }: { jobs: readonly JobView[]; filter: string | undefined }): JSX.Element {
+  const matches = (job: JobView): boolean => passes(filter, job.name, job.id, standingOf(job).label);
   const groups = groupsOf(jobs);
   const [down, active, ended] = [
     groups.down.filter(matches),
@@ -81,7 +81,7 @@ function Jobs({ jobs, filter }: { jobs: readonly JobOverview[]; filter: string |
   );
 }
 
-function JobTable({ jobs, empty }: { jobs: readonly JobOverview[]; empty?: string }): JSX.Element {
+function JobTable({ jobs, empty }: { jobs: readonly JobView[]; empty?: string }): JSX.Element {
   return (
     <div class="jobs">
       <Table columns={COLUMNS} rows={jobs.slice(0, MAX_ROWS)} keyOf={(job) => job.id} empty={empty} />
@@ -90,7 +90,7 @@ function JobTable({ jobs, empty }: { jobs: readonly JobOverview[]; empty?: strin
   );
 }
 
-function Name({ job }: { job: JobOverview }): JSX.Element {
+function Name({ job }: { job: JobView }): JSX.Element {
   const cause = job.unreadable
     ? `Checkpoint ${job.unreadable.checkpoint} is unreadable`
     : standingFailureOf(job)?.message;

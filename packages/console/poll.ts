@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { ApiError, Client } from "../client/index.ts";
+import type { FullClient } from "../client/client.ts";
+import type { ApiError } from "../client/transport.ts";
 import { connect } from "./api.ts";
 import { apiErrorOf, isInconclusive } from "./api-error.ts";
 
@@ -9,7 +10,7 @@ export interface Polled<T> {
   readonly error?: ApiError | undefined;
 }
 
-type Load<T> = (client: Client, previous: T | undefined) => Promise<T>;
+type Load<T> = (client: FullClient, previous: T | undefined) => Promise<T>;
 
 const POLL_MS = 2000;
 /** A server that hangs must not leave old figures looking live for longer than this. */

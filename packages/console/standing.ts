@@ -1,9 +1,9 @@
-import type { JobOverview } from "./api.ts";
+import type { JobView } from "../client/client.ts";
 import type { Tone } from "./parts/tone.ts";
 import { throughputMeter } from "./throughput.ts";
 import { capitalised, formatRate, NONE } from "./words.ts";
 
-const TONES: Record<JobOverview["status"], Tone> = {
+const TONES: Record<JobView["status"], Tone> = {
   CREATED: "plain",
   RUNNING: "good",
   RESTARTING: "warn",
@@ -15,24 +15,20 @@ const TONES: Record<JobOverview["status"], Tone> = {
   FINISHED: "plain",
 };
 
-export function hasEnded({ status }: JobOverview): boolean {
-  return status === "FINISHED" || status === "FAILED" || status === "CANCELED";
-}
-
-export function hasFailed({ status }: JobOverview): boolean {
+export function hasFailed({ status }: JobView): boolean {
   return status === "FAILED" || status === "FAILING";
 }
 
-export function isOverdue(job: JobOverview): boolean {
+export function isOverdue(job: JobView): boolean {
   return job.checkpointOverdue && job.status === "RUNNING";
 }
 
 /** The job's latest failure, unless it has got over it. */
-export function standingFailureOf(job: JobOverview): JobOverview["failure"] {
+export function standingFailureOf(job: JobView): JobView["failure"] {
   return hasFailed(job) || job.status === "RESTARTING" ? job.failure : null;
 }
 
-export function standingOf(job: JobOverview): { label: string; tone: Tone } {
+export function standingOf(job: JobView): { label: string; tone: Tone } {
   const label = capitalised(job.status.toLowerCase());
   if (job.unreadable) return { label: `${label}, stuck`, tone: "bad" };
   if (isOverdue(job)) return { label: `${label}, overdue`, tone: "warn" };
@@ -42,7 +38,7 @@ export function standingOf(job: JobOverview): { label: string; tone: Tone } {
 /** One for all pages, so that a job's page starts with what the list has measured. */
 const measure = throughputMeter();
 
-export function throughputOf(job: JobOverview): string {
+export function throughputOf(job: JobView): string {
   const perSecond = measure(job);
   if (job.status !== "RUNNING") return NONE;
   if (job.parked && !perSecond) return "idle";

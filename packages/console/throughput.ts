@@ -1,6 +1,6 @@
-import type { JobOverview } from "./api.ts";
+import type { JobView } from "../client/client.ts";
 
-export type Sighting = Pick<JobOverview, "id" | "now" | "liveTotalsAt"> & { liveTotals: { readonly read: number } };
+export type Sighting = Pick<JobView, "id" | "now" | "liveTotalsAt"> & { liveTotals: { readonly read: number } };
 type Sample = { readonly at: number; readonly read: number };
 
 const WINDOW_MS = 30_000;

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { errorBody } from "../../packages/core/api/fields.ts";
 import { bytes, ENDPOINTS, type Endpoint, PATH_PARAMETERS } from "../../packages/core/api/routes.ts";
 
-/** Each route once. The /v1 forms of Flink's routes are left to the description. */
-export const DOCUMENTED: readonly Endpoint[] = ENDPOINTS.filter(({ path }) => !path.startsWith("/v1/"));
+/** Each public route once. The /v1 forms of Flink's routes are left to the description. */
+export const DOCUMENTED: readonly Endpoint[] = ENDPOINTS.filter(({ path }) => !/^\/(v1|belayer\/console)\//.test(path));
 
 export function isOwn({ path }: Endpoint): boolean {
   return path.startsWith("/belayer/");

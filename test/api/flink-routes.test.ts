@@ -88,7 +88,9 @@ test("a job's failure shows in Flink's exceptions route and in our own", async (
   const { entries, truncated } = (await api.get(`/jobs/${id}/exceptions`)).exceptionHistory;
   expect(entries).toMatchObject([{ exceptionName: "RangeError", stacktrace: expect.stringContaining("no such user") }]);
   expect(truncated).toBe(false);
-  expect((await api.get(`/belayer/jobs/${id}/failures`)).failures).toMatchObject([{ name: "RangeError", attempt: 1 }]);
+  expect((await api.get(`/belayer/console/jobs/${id}/failures`)).failures).toMatchObject([
+    { name: "RangeError", attempt: 1 },
+  ]);
 });
 
 test("every route of a job answers 404 for an unknown id, and 400 for a malformed one", async () => {

@@ -8,7 +8,7 @@ test("a job's view says when its live totals were true, and when a checkpoint is
   api.feed();
   const id = await api.submit(numbering(), NO_INTERVAL);
   await api.world.runFor(40_000);
-  const view = await api.get(`/belayer/jobs/${id}`);
+  const view = await api.get(`/belayer/console/jobs/${id}`);
   expect(view).toMatchObject({ liveTotalsAt: view.subtasks[0].at, lastCheckpointAt: null, checkpointOverdue: false });
 
   // The host has died, and an hour has passed.

@@ -83,13 +83,14 @@ async function countingWindows() {
   return { api, id };
 }
 
-test("a job is found by its name, and its view has progress by subtask and by node", async () => {
+test("a job is found by its name, and the console sees its progress by subtask and by node", async () => {
   const { api, id } = await countingWindows();
   const view = await api.get(`/belayer/lookup?job=${encodeURIComponent("a/b c?")}`);
   expect(view).toMatchObject({ id, totals: { read: 0 }, liveTotals: { rejected: 1 }, lastCheckpointAt: null });
-  expect(view.subtasks.map((each) => each.subtask)).toEqual([0, 1]);
-  expect(view.nodes[1]).toEqual({ records: 3, watermark: expect.any(Number) });
-  expect((await api.get(`/belayer/jobs/${id}/graph`)).nodes.map((node) => node.kind)).toEqual([
+  const { subtasks, nodes } = await api.get(`/belayer/console/jobs/${id}`);
+  expect(subtasks.map((each) => each.subtask)).toEqual([0, 1]);
+  expect(nodes[1]).toEqual({ records: 3, watermark: expect.any(Number) });
+  expect((await api.get(`/belayer/console/jobs/${id}/graph`)).nodes.map((node) => node.kind)).toEqual([
     "source",
     "window",
     "sink",
@@ -104,7 +105,7 @@ test("a changed interval shows in the config, and brings a checkpoint", async ()
   expect((await api.get(`/belayer/jobs/${id}/config`)).config["execution.checkpointing.interval"]).toBe("30 s");
   await api.until(id, "parked");
   await api.world.runFor(5000);
-  const { history } = await api.get(`/belayer/jobs/${id}/checkpoints`);
+  const { history } = await api.get(`/belayer/console/jobs/${id}/checkpoints`);
   expect(history[0]).toMatchObject({ status: "COMPLETED", subtasks: [{}, {}] });
 });
 
@@ -112,11 +113,11 @@ test("rejected records and a key's state can be looked at once a checkpoint hold
   const { api, id } = await countingWindows();
   await api.operate(id, "checkpoints");
   await api.world.runFor(5000);
-  const rejected = (await api.get(`/belayer/jobs/${id}/buckets?channel=rejected`)).buckets;
-  const preview = await api.get(`/belayer/jobs/${id}/buckets/${rejected[0].checkpoint}?channel=rejected`);
+  const rejected = (await api.get(`/belayer/console/jobs/${id}/buckets?channel=rejected`)).buckets;
+  const preview = await api.get(`/belayer/console/jobs/${id}/buckets/${rejected[0].checkpoint}?channel=rejected`);
   expect(preview.lines.map((line) => JSON.parse(line))).toMatchObject([{ text: "broken", line: 3 }]);
-  expect(await api.get(`/belayer/jobs/${id}/buckets?channel=late`)).toEqual({ buckets: [], next: null });
-  expect((await api.get(`/belayer/jobs/${id}/state?key=b`)).operators).toEqual([
+  expect(await api.get(`/belayer/console/jobs/${id}/buckets?channel=late`)).toEqual({ buckets: [], next: null });
+  expect((await api.get(`/belayer/console/jobs/${id}/state?key=b`)).operators).toEqual([
     { uid: "count", state: "{ key: 'b', start: 60000, value: 1 }" },
   ]);
 });
@@ -125,7 +126,7 @@ test("buckets come newest first, page by page, flagged or not, with a bounded pr
   const api = new Deployment();
   api.feed();
   const id = await api.submit(numbering(), NO_INTERVAL);
-  expect(await api.get(`/belayer/jobs/${id}/state?key=u1`)).toEqual({ checkpoint: null, operators: [] });
+  expect(await api.get(`/belayer/console/jobs/${id}/state?key=u1`)).toEqual({ checkpoint: null, operators: [] });
   for (let round = 0; round <= 10; round++) {
     if (round % 3 === 1) api.feed();
     await api.world.runFor(65_000);
@@ -133,7 +134,7 @@ test("buckets come newest first, page by page, flagged or not, with a bounded pr
   }
   const seen = [];
   for (let query = "limit=2"; query; ) {
-    const { buckets, next } = await api.get(`/belayer/jobs/${id}/buckets?${query}`);
+    const { buckets, next } = await api.get(`/belayer/console/jobs/${id}/buckets?${query}`);
     seen.push(...buckets);
     query = next === null ? "" : `limit=2&before=${next}`;
   }
@@ -143,7 +144,7 @@ test("buckets come newest first, page by page, flagged or not, with a bounded pr
   );
   expect(seen.map((bucket) => bucket.records)).toEqual([null, 12, 12, 12, 12]);
 
-  const bucket = `/belayer/jobs/${id}/buckets/${seen[1].checkpoint}`;
+  const bucket = `/belayer/console/jobs/${id}/buckets/${seen[1].checkpoint}`;
   expect(await api.get(`${bucket}?limit=5`)).toEqual({
     flagged: true,
     lines: stored[1].lines.slice(0, 5),
@@ -152,8 +153,10 @@ test("buckets come newest first, page by page, flagged or not, with a bounded pr
   expect(await api.get(bucket)).toEqual({ flagged: true, lines: stored[1].lines, truncated: false });
   expect(await api.request("GET", `${bucket}?sink=1`)).toEqual(refusal(404, "no sink 1"));
   expect(await api.request("GET", `${bucket}?channel=../x`)).toEqual(refusal(400, "channel"));
-  expect((await api.get(`/belayer/jobs/${id}/state?key=u1&uid=seen`)).operators[0].state).toContain("value: 16");
-  expect(await api.request("GET", `/belayer/jobs/${id}/state?key=u1&uid=x`)).toEqual(refusal(404, "seen"));
+  expect((await api.get(`/belayer/console/jobs/${id}/state?key=u1&uid=seen`)).operators[0].state).toContain(
+    "value: 16",
+  );
+  expect(await api.request("GET", `/belayer/console/jobs/${id}/state?key=u1&uid=x`)).toEqual(refusal(404, "seen"));
 });
 
 test("an unreadable checkpoint shows in the view, and is given up only by a POST, which is audited", async () => {

@@ -131,7 +131,7 @@ test("a command that is waiting when its host dies says so, and the next host ca
   const stop = home.start("stop", "numbering");
   await until(
     "the request",
-    async () => (await client.call("GET /belayer/jobs/{jobid}/checkpoints", { jobid })).pending[0],
+    async () => (await client.call("GET /belayer/console/jobs/{jobid}/checkpoints", { jobid })).pending[0],
   );
   await call.kill();
   expect(await stop.done).toMatchObject({ code: 1, stderr: expect.stringContaining("the host has gone") });

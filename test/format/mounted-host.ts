@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { taskHandler } from "../../functions/task.ts";
-import { createClient } from "../../packages/client/index.ts";
+import { createFullClient } from "../../packages/client/client.ts";
 import { encodeConfigBlob } from "../../packages/core/job/config-blob.ts";
 import type { ObjectInfo, ObjectStore } from "../../packages/core/ports.ts";
 import { sha256 } from "../../packages/core/storage/checksum.ts";
@@ -70,7 +70,7 @@ export function mountedHost(folder: string, root: string) {
     owns: () => true,
     onTrouble: (_, error) => console.error(error),
   });
-  const client = createClient({ url: "", fetch: inProcessFetch(localApi(localApiPorts(host.ports, "anywhere"))) });
+  const client = createFullClient({ url: "", fetch: inProcessFetch(localApi(localApiPorts(host.ports, "anywhere"))) });
   return {
     ...host,
     client,

@@ -1,4 +1,4 @@
-import { createClient } from "../../packages/client/index.ts";
+import { createFullClient } from "../../packages/client/client.ts";
 import { type project, until } from "./cli.ts";
 
 /** Starts `belayer serve` on a free port, in a project's folder. */
@@ -7,7 +7,7 @@ export async function serve(home: ReturnType<typeof project>, ...flags: string[]
   await until("serve to listen", () => call.stdout.endsWith("\n") || call.code !== undefined);
   if (call.code !== undefined) throw new Error(`serve ended: ${call.stderr}`);
   const url = call.stdout.trim();
-  return { call, url, client: createClient({ url }) };
+  return { call, url, client: createFullClient({ url }) };
 }
 
 interface Variant {

@@ -1,4 +1,4 @@
-import { type Client, createClient, type JobView } from "../../client/index.ts";
+import { createFullClient, type FullClient, type JobView } from "../../client/client.ts";
 import { NotFound, WrongState, whenConvenient } from "../../core/errors.ts";
 import { followUp } from "../../core/job/follow-up.ts";
 import { readJob } from "../../core/job/store.ts";
@@ -13,11 +13,11 @@ type Hosted = Pick<JobView, "id" | "name" | "mode">;
 
 /** The API that a command talks to: over HTTP with --url, and else the same handlers in this process. */
 export interface Connection {
-  readonly client: Client;
+  readonly client: FullClient;
   /** Says how to start the job's host, if it is known to have none. */
   missingHost(job: Hosted): Promise<string | undefined>;
   /** For work that waits for the job's host. It throws, rather than hang, if there is none or it goes away. */
-  whileHosted<T>(job: Hosted, work: (client: Client) => Promise<T>): Promise<T>;
+  whileHosted<T>(job: Hosted, work: (client: FullClient) => Promise<T>): Promise<T>;
 }
 
 const HOST_LOOK_MS = 300;
@@ -30,7 +30,7 @@ export function holdsNoJobs(flags: TargetFlags): boolean {
 
 export async function connect(flags: TargetFlags): Promise<Connection> {
   if (flags.url === undefined) return connectInProcess(flags);
-  const client = createClient(await remoteOptions(flags.url, flags));
+  const client = createFullClient(await remoteOptions(flags.url, flags));
   return { client, missingHost: async () => undefined, whileHosted: (_, work) => work(client) };
 }
 
@@ -59,14 +59,14 @@ async function connectInProcess(flags: TargetFlags): Promise<Connection> {
     return `no host is running job ${name}. Start one with ${remedy}`;
   };
   return {
-    client: createClient(options),
+    client: createFullClient(options),
     missingHost,
     async whileHosted(job, work) {
       const missing = await missingHost(job);
       if (missing !== undefined) throw new WrongState(`${missing}, and try again.`);
       const over = new AbortController();
       watchHost(ports, job, missingHost, over).catch((error: unknown) => over.abort(error));
-      return work(createClient({ ...options, signal: over.signal })).finally(() => over.abort());
+      return work(createFullClient({ ...options, signal: over.signal })).finally(() => over.abort());
     },
   };
 }
@@ -86,8 +86,4 @@ async function watchHost(
     const missing = await missingHost(job);
     if (missing !== undefined) throw new WrongState(`the host has gone: ${missing}. The request stays on record.`);
   }
-}
-
-export function hasEnded({ status }: Pick<JobView, "status">): boolean {
-  return status === "FINISHED" || status === "FAILED" || status === "CANCELED";
 }

@@ -1,9 +1,10 @@
-import type { Client } from "../../client/index.ts";
+import type { FullClient } from "../../client/client.ts";
 import { InvalidInput, NotFound } from "../../core/errors.ts";
+import { hasEnded } from "../../core/job/status.ts";
 import { resolveLocation } from "../../core/storage/location.ts";
 import type { TargetFlags } from "../options.ts";
 import { note, print, printable } from "../terminal.ts";
-import { connect, connectToJob, hasEnded, holdsNoJobs } from "./connect.ts";
+import { connect, connectToJob, holdsNoJobs } from "./connect.ts";
 
 // The commands `checkpoint`, `savepoint`, `stop` and `cancel`. Each waits for its result.
 
@@ -44,7 +45,10 @@ export async function cancel(idOrName: string, flags: TargetFlags): Promise<void
   const { client, job } = await connectToJob(idOrName, flags);
   await client.cancel(job.id);
   const kept = (await client.job(job.id)).checkpoints.at(-1);
-  note(`Job ${job.name} (${job.id}) is canceled.${kept ? ` To go on from where it was: --from ${kept.path}` : ""}`);
+  const first = job.unreadable ? `restore ${job.unreadable.file}, then use` : "use";
+  note(
+    `Job ${job.name} (${job.id}) is canceled.${kept ? ` To go on from where it was, ${first} --from ${kept.path}` : ""}`,
+  );
 }
 
 export function locationOf(given: string | undefined): string | undefined {
@@ -62,7 +66,7 @@ async function dispose(path: string, flags: TargetFlags): Promise<void> {
 async function ask<T>(
   idOrName: string,
   flags: TargetFlags,
-  request: (client: Client, jobId: string) => Promise<T>,
+  request: (client: FullClient, jobId: string) => Promise<T>,
 ): Promise<T> {
   const { client, job, whileHosted } = await connectToJob(idOrName, flags);
   if (job.unreadable) note(`Waiting for the job to recover: ${job.unreadable.message}`);

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client } from "../../client/index.ts";
+import type { FullClient } from "../../client/client.ts";
 import type { LogLine } from "../../core/job/logs.ts";
+import { hasEnded } from "../../core/job/status.ts";
 import type { TargetFlags } from "../options.ts";
 import { note, print, printable } from "../terminal.ts";
-import { connectToJob, hasEnded } from "./connect.ts";
+import { connectToJob } from "./connect.ts";
 
 const FOLLOW_POLL_MS = 1000;
 
@@ -26,7 +27,7 @@ export async function logs(idOrName: string, flags: TargetFlags & { follow?: boo
 }
 
 async function printAfter(
-  client: Client,
+  client: FullClient,
   jobid: string,
   start: number,
   format: (line: LogLine) => string,

@@ -1,5 +1,5 @@
 import { type HttpHandler, HttpRefusal, jsonText } from "../../../functions/http.ts";
-import { createClient } from "../../client/index.ts";
+import { createFullClient } from "../../client/client.ts";
 import { type ClientOptions, globalFetch } from "../../client/transport.ts";
 import { messageOf } from "../../core/errors.ts";
 import { builtFile } from "../../local/installation.ts";
@@ -15,7 +15,7 @@ const ANSWER_WITHIN_MS = 35_000;
 export async function proxy(flags: ProxyFlags): Promise<void> {
   const remote = await remoteOptions(flags.url, flags);
   // A wrong URL or missing credentials show here, and not in another program's first request.
-  await createClient(remote).call("GET /belayer/deployment");
+  await createFullClient(remote).call("GET /belayer/deployment");
   const signalled = new Promise<void>(onInterrupt);
   const front = await startFront({ port: flags.port, api: forwardTo(remote), pages: builtFile("console") });
   note(`Passing requests on to ${flags.url}. Ctrl-C stops it, and the jobs go on.`);

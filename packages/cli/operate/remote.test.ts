@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { loopbackServer } from "../../../test/support/loopback.ts";
-import { createClient } from "../../client/index.ts";
+import { createFullClient } from "../../client/client.ts";
 import { remoteOptions, signingRegion } from "./remote.ts";
 
 // The keys are the dummies that every test has.
@@ -11,7 +11,7 @@ async function serverAnswering(status, headers = {}) {
   const { requests, url } = await loopbackServer((_, response) =>
     response.writeHead(status, headers).end('{"message":"Forbidden"}'),
   );
-  return { requests, call: async (flags) => createClient(await remoteOptions(url, flags)).call("GET /jobs") };
+  return { requests, call: async (flags) => createFullClient(await remoteOptions(url, flags)).call("GET /jobs") };
 }
 
 it.each([

@@ -1,4 +1,4 @@
-import type { ClientOptions, Fetch } from "../../client/index.ts";
+import type { ClientOptions, Fetch } from "../../client/transport.ts";
 import { InvalidInput } from "../../core/errors.ts";
 import type { TargetFlags } from "../options.ts";
 

@@ -1,14 +1,13 @@
-import type { JobView } from "../../client/index.ts";
+import type { JobView } from "../../client/client.ts";
 import type { Unit } from "../../core/cost/usage.ts";
 import { formatCount, formatElapsed } from "../../core/figures.ts";
+import { hasEnded } from "../../core/job/status.ts";
 import { formatFailure, formatTable, formatTotals } from "../format.ts";
 import type { TargetFlags } from "../options.ts";
 import { note, print, printable, printJson } from "../terminal.ts";
-import { connect, connectToJob, hasEnded, holdsNoJobs } from "./connect.ts";
+import { connect, connectToJob, holdsNoJobs } from "./connect.ts";
 
 // The commands `list` and `status`.
-
-type Listed = Omit<JobView, "subtasks" | "nodes">;
 
 export async function list(flags: TargetFlags & { json?: boolean }): Promise<void> {
   const { jobs } = holdsNoJobs(flags) ? { jobs: [] } : await (await connect(flags)).client.call("GET /belayer/jobs");
@@ -43,7 +42,7 @@ export async function status(idOrName: string, flags: TargetFlags & { json?: boo
   return print(printable(formatTable(rows)));
 }
 
-function usageOf({ cost: { usage } }: Listed): string {
+function usageOf({ cost: { usage } }: JobView): string {
   const of = (unit: Unit): string => formatCount(usage[unit] ?? 0);
   return [
     `Lambda: ${of("lambdaRequests")} requests, ${(usage.lambdaGbSeconds ?? 0).toFixed(1)} GB-seconds`,
@@ -54,16 +53,18 @@ function usageOf({ cost: { usage } }: Listed): string {
   ].join("\n");
 }
 
-function statusOf(job: Listed): string {
+function statusOf(job: JobView): string {
   return job.parked ? `${job.status} (parked)` : job.status;
 }
 
-function lastCheckpointOf({ checkpoints, lastCheckpointAt, now }: Listed): string {
+function lastCheckpointOf({ checkpoints, lastCheckpointAt, now }: JobView): string {
   const id = checkpoints.at(-1)?.id;
   return id === undefined || lastCheckpointAt === null ? "none" : `${id}, ${formatElapsed(now - lastCheckpointAt)} ago`;
 }
 
-function costOf({ cost: { dollars, projectedMonthlyDollars: monthly } }: Listed): string {
+function costOf({ cost: { dollars, projectedMonthlyDollars: monthly, basisMs } }: JobView): string {
   const soFar = `$${dollars.toFixed(dollars < 1 ? 4 : 2)} so far`;
-  return monthly === null ? soFar : `${soFar}, $${monthly.toFixed(2)} a month at this rate`;
+  return monthly === null
+    ? soFar
+    : `${soFar}, $${monthly.toFixed(2)} a month if always as busy as in the last ${formatElapsed(basisMs)}`;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client } from "../../client/index.ts";
+import type { FullClient } from "../../client/client.ts";
 import { uncalledOnAws } from "../../core/job/graph.ts";
 import { formatFailure } from "../format.ts";
 import type { JobFlags, TargetFlags } from "../options.ts";
@@ -25,7 +25,7 @@ export async function submit(file: string, flags: JobFlags & TargetFlags): Promi
 }
 
 /** A job that cannot start, as from a snapshot that does not fit, fails within moments. Its submitter is told. */
-async function requireStart(client: Client, id: string): Promise<void> {
+async function requireStart(client: FullClient, id: string): Promise<void> {
   for (let look = 0; look < START_LOOKS; look++) {
     const { name, attempt, status, failure } = await client.job(id);
     if (attempt === 0 && failure) throw new Error(`job ${name} could not start: ${formatFailure(failure)}`);

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import type { Client, JobParts, Upgrade } from "../../client/index.ts";
+import type { FullClient } from "../../client/client.ts";
+import type { JobParts, Upgrade } from "../../client/submission.ts";
 import { KEYS } from "../../core/config/keys.ts";
 import { WrongState } from "../../core/errors.ts";
 import { nameOf, resolveLocation } from "../../core/storage/location.ts";
@@ -49,7 +50,12 @@ function showStep({ state, from, to, snapshot }: Upgrade): void {
 }
 
 /** The new job has the old one's configuration, params and ship files, under those of the flags. */
-async function prepareSuccessor(client: Client, jobid: string, file: string, flags: UpgradeFlags): Promise<JobParts> {
+async function prepareSuccessor(
+  client: FullClient,
+  jobid: string,
+  file: string,
+  flags: UpgradeFlags,
+): Promise<JobParts> {
   const old = await client.call("GET /belayer/jobs/{jobid}/config", { jobid });
   const config = Object.fromEntries(Object.entries(old.config).filter(([key]) => !NOT_INHERITED.includes(key)));
   const here = (given: string): string => resolveLocation(given, process.cwd());
@@ -69,7 +75,7 @@ async function prepareSuccessor(client: Client, jobid: string, file: string, fla
   }
 }
 
-async function download(client: Client, jobid: string, name: string, file: string): Promise<void> {
+async function download(client: FullClient, jobid: string, name: string, file: string): Promise<void> {
   for (let offset: number | null = 0; offset !== null; ) {
     const query: { name: string; offset: number } = { name, offset };
     const { base64, next } = await client.call("GET /belayer/jobs/{jobid}/ship", { jobid, query });

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
 import { formatDuration } from "../../core/config/duration.ts";
+import { hasEnded } from "../../core/job/status.ts";
+import type { JobProgress } from "../api.ts";
 import { Text } from "../parts/text.tsx";
-import { hasEnded } from "../standing.ts";
 import { formatInterval } from "../words.ts";
 import { Dialog } from "./dialog.tsx";
 import type { Operation, Question } from "./operation.ts";
 
-type Props = { readonly job: JobView; readonly operation: Operation };
+type Props = { readonly job: JobProgress; readonly operation: Operation };
 
 export function Actions({ job, operation }: Props): JSX.Element {
   const open = !hasEnded(job) && job.status !== "FAILING" && job.status !== "CANCELLING";
@@ -97,7 +97,7 @@ function Interval({ job, operation }: Props): JSX.Element {
   );
 }
 
-function Ending({ verb, job }: { verb: string; job: JobView }): JSX.Element {
+function Ending({ verb, job }: { verb: string; job: JobProgress }): JSX.Element {
   return (
     <>
       {verb} <Text>{job.name}</Text>?

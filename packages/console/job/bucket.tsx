@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import type { RequestOf, ResponseOf } from "../../client/index.ts";
+import type { RequestOf } from "../../client/transport.ts";
+import type { ResponseOf } from "../../core/api/routes.ts";
 import { formatCount } from "../../core/figures.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Facts } from "../parts/facts.tsx";
@@ -9,8 +10,8 @@ import { Code, Text } from "../parts/text.tsx";
 import { useFetched } from "../poll.ts";
 import { formatTime, plural } from "../words.ts";
 
-export type Bucket = ResponseOf<"GET /belayer/jobs/{jobid}/buckets">["buckets"][number];
-type Query = NonNullable<RequestOf<"GET /belayer/jobs/{jobid}/buckets">["query"]>;
+export type Bucket = ResponseOf<"GET /belayer/console/jobs/{jobid}/buckets">["buckets"][number];
+type Query = NonNullable<RequestOf<"GET /belayer/console/jobs/{jobid}/buckets">["query"]>;
 export type Folder = Required<Pick<Query, "sink" | "channel">>;
 
 export function Flag({ flagged }: { flagged: boolean }): JSX.Element {
@@ -21,7 +22,7 @@ export function Flag({ flagged }: { flagged: boolean }): JSX.Element {
 export function Preview(props: { jobid: string; folder: Folder; id: number; bucket: Bucket | undefined }): JSX.Element {
   const { jobid, folder, id, bucket } = props;
   const preview = useFetched(`${folder.sink} ${folder.channel} ${id} ${bucket?.flagged} ${bucket?.bytes}`, ({ call }) =>
-    call("GET /belayer/jobs/{jobid}/buckets/{checkpointid}", { jobid, checkpointid: id, query: folder }),
+    call("GET /belayer/console/jobs/{jobid}/buckets/{checkpointid}", { jobid, checkpointid: id, query: folder }),
   );
   const flagged = preview.answer?.value.flagged;
   return (

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
 import { formatBytes, formatCount } from "../../core/figures.ts";
+import type { JobProgress } from "../api.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Facts } from "../parts/facts.tsx";
 import { Section } from "../parts/section.tsx";
@@ -20,7 +20,7 @@ const PURPOSES: Record<Entry["purpose"], string> = {
   cancel: "is canceled",
 };
 
-export function Checkpoint({ job, entry }: { job: JobView; entry: Entry }): JSX.Element {
+export function Checkpoint({ job, entry }: { job: JobProgress; entry: Entry }): JSX.Element {
   const completed = entry.status === "COMPLETED" ? entry : undefined;
   const kept = entry.kind === "savepoint" || job.checkpoints.some(({ id }) => id === entry.id);
   // The job's view may be older than the history.

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
 import { formatBytes } from "../../core/figures.ts";
+import type { JobProgress } from "../api.ts";
 import { Detail } from "../parts/detail.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Section } from "../parts/section.tsx";
@@ -46,7 +46,7 @@ export function Checkpoints({ job, query }: TabProps): JSX.Element {
   );
 }
 
-function columnsFor(job: JobView): Column<Entry>[] {
+function columnsFor(job: JobProgress): Column<Entry>[] {
   return [
     { title: "Id", cell: ({ id }) => <a href={jobLink(job.id, "checkpoints", { id })}>{id}</a> },
     { title: "Result", look: "text", cell: (entry) => <Result entry={entry} /> },

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
 import { formatElapsed } from "../../core/figures.ts";
+import type { JobProgress } from "../api.ts";
 import { Section } from "../parts/section.tsx";
 import { Share } from "../parts/share.tsx";
 import { Table } from "../parts/table.tsx";
@@ -14,7 +14,7 @@ const SERVICES: Readonly<Record<string, string>> = {
   scheduler: "Scheduler",
 };
 
-type JobCost = JobView["cost"];
+type JobCost = JobProgress["cost"];
 
 /** On AWS a tick comes once a minute, so a job with a shorter interval and steady input never parks. */
 const PARKING_INTERVAL_MS = 60_000;
@@ -31,7 +31,7 @@ export function Projection({ cost }: { cost: JobCost }): JSX.Element {
   return monthly === null ? <span>{NONE}</span> : <span title={assumptionOf(cost)}>{formatDollars(monthly)}</span>;
 }
 
-export function Cost({ job }: { job: JobView }): JSX.Element {
+export function Cost({ job }: { job: JobProgress }): JSX.Element {
   const { cost } = job;
   const services = Object.entries(cost.dollarsByService).sort((a, b) => b[1] - a[1]);
   return (
@@ -51,7 +51,7 @@ export function Cost({ job }: { job: JobView }): JSX.Element {
   );
 }
 
-function caveatsOf({ cost, intervalMs }: JobView): string[] {
+function caveatsOf({ cost, intervalMs }: JobProgress): string[] {
   const caveats = ["Storage, logs, API requests and Kinesis are not counted."];
   if (cost.projectedMonthlyDollars === null) return caveats;
   if (cost.basisMs < YOUNG_MS)

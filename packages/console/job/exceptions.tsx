@@ -13,7 +13,7 @@ export function Exceptions({ job }: TabProps): JSX.Element {
   const jobid = job.id;
   const polled = usePolled(jobid, ({ call }) =>
     Promise.all([
-      call("GET /belayer/jobs/{jobid}/failures", { jobid }),
+      call("GET /belayer/console/jobs/{jobid}/failures", { jobid }),
       call("GET /belayer/jobs/{jobid}/audit", { jobid }),
     ]),
   );

@@ -1,13 +1,14 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
 import { formatCount } from "../../core/figures.ts";
+import { hasEnded } from "../../core/job/status.ts";
+import type { JobProgress } from "../api.ts";
 import { Age } from "../parts/text.tsx";
 import { jobLink } from "../route.ts";
-import { hasEnded, throughputOf } from "../standing.ts";
+import { throughputOf } from "../standing.ts";
 import { capitalised, formatAge, formatInterval } from "../words.ts";
 import { assumptionOf, Projection } from "./cost.tsx";
 
-export function Figures({ job }: { job: JobView }): JSX.Element {
+export function Figures({ job }: { job: JobProgress }): JSX.Element {
   const { id, liveTotals, totals, cost, failure, now } = job;
   const committed = (name: keyof typeof totals): string => `${formatCount(totals[name])} committed`;
   return (

@@ -1,16 +1,17 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { JobView, ResponseOf } from "../../client/index.ts";
+import type { ResponseOf } from "../../core/api/routes.ts";
 import { formatCount } from "../../core/figures.ts";
+import type { JobProgress } from "../api.ts";
 import { Text } from "../parts/text.tsx";
 import { formatTime, NONE } from "../words.ts";
 import { layOut } from "./graph-layout.ts";
 
-type Node = ResponseOf<"GET /belayer/jobs/{jobid}/graph">["nodes"][number];
+type Node = ResponseOf<"GET /belayer/console/jobs/{jobid}/graph">["nodes"][number];
 
 interface Props {
   readonly nodes: readonly Node[];
-  readonly figures: JobView["nodes"];
+  readonly figures: JobProgress["nodes"];
   /** Paths below it are shown as the person typed them. */
   readonly base: string;
 }
@@ -50,7 +51,15 @@ export function Graph({ nodes, figures, base }: Props): JSX.Element {
   );
 }
 
-function Step({ node, figure, base }: { node: Node; figure?: JobView["nodes"][number]; base: string }): JSX.Element {
+function Step({
+  node,
+  figure,
+  base,
+}: {
+  node: Node;
+  figure?: JobProgress["nodes"][number];
+  base: string;
+}): JSX.Element {
   const { kind, label, state } = node;
   // A source has state too, but its label says more than its uid, which is seldom given.
   const uid = kind === "source" ? undefined : state?.uid;

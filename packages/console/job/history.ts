@@ -1,9 +1,9 @@
-import type { ResponseOf } from "../../client/index.ts";
+import type { ResponseOf } from "../../core/api/routes.ts";
 import { type Polled, usePolled } from "../poll.ts";
 import { sumOf } from "../sum.ts";
 import { formatMs } from "../words.ts";
 
-type Checkpoints = ResponseOf<"GET /belayer/jobs/{jobid}/checkpoints">;
+type Checkpoints = ResponseOf<"GET /belayer/console/jobs/{jobid}/checkpoints">;
 
 export type Ended = Checkpoints["history"][number];
 export type Completed = Extract<Ended, { status: "COMPLETED" }>;
@@ -18,8 +18,8 @@ export interface History {
 export function useHistory(jobid: string): Polled<History> {
   return usePolled(jobid, async ({ call }) => {
     const [{ pending, history }, { failures }] = await Promise.all([
-      call("GET /belayer/jobs/{jobid}/checkpoints", { jobid }),
-      call("GET /belayer/jobs/{jobid}/failures", { jobid }),
+      call("GET /belayer/console/jobs/{jobid}/checkpoints", { jobid }),
+      call("GET /belayer/console/jobs/{jobid}/failures", { jobid }),
     ]);
     const entries = [...pending.map((each) => ({ ...each, status: "PENDING" as const })), ...history];
     return { entries: entries.sort((a, b) => b.id - a.id), failedAt: failures.map((failure) => failure.at) };

@@ -1,4 +1,5 @@
-import type { Client, ResponseOf } from "../../client/index.ts";
+import type { FullClient } from "../../client/client.ts";
+import type { ResponseOf } from "../../core/api/routes.ts";
 import { type Polled, usePolled } from "../poll.ts";
 
 export type Line = ResponseOf<"GET /belayer/jobs/{jobid}/logs">["lines"][number] & { readonly number: number };
@@ -13,7 +14,7 @@ export function useLogTail(jobid: string): Polled<Tail> {
   return usePolled(jobid, (client, tail) => extend(client, jobid, tail));
 }
 
-async function extend({ call }: Client, jobid: string, known: Tail | undefined): Promise<Tail> {
+async function extend({ call }: FullClient, jobid: string, known: Tail | undefined): Promise<Tail> {
   let tail = known;
   for (let pages = 1; ; pages++) {
     const query = tail ? { after: tail.next } : { tail: TAIL_BLOBS };

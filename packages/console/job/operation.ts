@@ -1,5 +1,6 @@
 import { useRef, useState } from "preact/hooks";
-import type { ApiError, Client } from "../../client/index.ts";
+import type { FullClient } from "../../client/client.ts";
+import type { ApiError } from "../../client/transport.ts";
 import { connect } from "../api.ts";
 import { apiErrorOf, isInconclusive } from "../api-error.ts";
 import type { Tone } from "../parts/tone.ts";
@@ -15,14 +16,14 @@ export interface Operation {
   readonly outcome: Outcome | undefined;
   readonly busy: boolean;
   ask(question: Question | undefined): void;
-  perform(doing: string, work: (client: Client) => Promise<Result>): void;
+  perform(doing: string, work: (client: FullClient) => Promise<Result>): void;
 }
 
 export function useOperation(): Operation {
   const [{ asking, outcome }, set] = useState<Partial<Pick<Operation, "asking" | "outcome">>>({});
   // A savepoint may wait for minutes, and must neither hold up a cancel nor close its dialog when it ends.
   const turn = useRef(0);
-  const perform = async (doing: string, work: (client: Client) => Promise<Result>): Promise<void> => {
+  const perform = async (doing: string, work: (client: FullClient) => Promise<Result>): Promise<void> => {
     const mine = ++turn.current;
     set((state) => ({ ...state, outcome: { tone: "plain", text: `${doing}…` } }));
     const ended = await work(connect()).then(

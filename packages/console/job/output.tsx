@@ -31,7 +31,7 @@ export function Output({ job, query }: TabProps): JSX.Element {
   // The preview stays on the bucket that was newest at first, so that records do not change under a reader.
   const first = useRef<{ list: string; id: number }>(null);
   const polled = usePolled(list, ({ call }) =>
-    call("GET /belayer/jobs/{jobid}/buckets", { jobid: job.id, query: { ...folder, before } }),
+    call("GET /belayer/console/jobs/{jobid}/buckets", { jobid: job.id, query: { ...folder, before } }),
   );
   return (
     <>

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
 import { formatBytes } from "../../core/figures.ts";
+import type { JobProgress } from "../api.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { Section } from "../parts/section.tsx";
 import { Share } from "../parts/share.tsx";
@@ -18,7 +18,7 @@ export function Overview({ job }: TabProps): JSX.Element {
   const jobid = job.id;
   const graph = useFetched(jobid, ({ call }) =>
     Promise.all([
-      call("GET /belayer/jobs/{jobid}/graph", { jobid }),
+      call("GET /belayer/console/jobs/{jobid}/graph", { jobid }),
       call("GET /belayer/jobs/{jobid}/config", { jobid }),
     ]),
   );
@@ -44,7 +44,7 @@ export function Overview({ job }: TabProps): JSX.Element {
   );
 }
 
-function Subtasks({ job: { subtasks, now } }: { job: JobView }): JSX.Element {
+function Subtasks({ job: { subtasks, now } }: { job: JobProgress }): JSX.Element {
   const bytesRead = sumOf(subtasks, (subtask) => subtask.bytesRead);
   return (
     <Section title="Subtasks" aside={subtasks[0] && `Input in attempt ${subtasks[0].attempt}`}>

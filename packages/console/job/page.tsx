@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
+import type { JobProgress } from "../api.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Heading } from "../parts/heading.tsx";
 import { Loaded } from "../parts/loaded.tsx";
@@ -33,7 +33,7 @@ const VIEWS: Record<Tab, (props: TabProps) => JSX.Element> = {
 };
 
 export function JobPage({ route }: { route: JobRoute }): JSX.Element {
-  const polled = usePolled(route.id, (client) => client.call("GET /belayer/jobs/{jobid}", { jobid: route.id }));
+  const polled = usePolled(route.id, (client) => client.call("GET /belayer/console/jobs/{jobid}", { jobid: route.id }));
   const operation = useOperation();
   const View = VIEWS[route.tab];
   return (
@@ -61,7 +61,7 @@ export function JobPage({ route }: { route: JobRoute }): JSX.Element {
   );
 }
 
-function Identity({ job }: { job: JobView }): JSX.Element {
+function Identity({ job }: { job: JobProgress }): JSX.Element {
   return (
     <div class="identity">
       <div class="title">

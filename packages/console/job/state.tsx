@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { JobView } from "../../client/index.ts";
+import type { JobProgress } from "../api.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { Section } from "../parts/section.tsx";
 import { Block, Text } from "../parts/text.tsx";
@@ -41,9 +41,9 @@ export function State({ job, query }: TabProps): JSX.Element {
 }
 
 /** Not polled: a lookup reads state files, and a value that changes while it is being read helps nobody. */
-function KeyState({ job, name, lookups }: { job: JobView; name: string; lookups: number }): JSX.Element {
+function KeyState({ job, name, lookups }: { job: JobProgress; name: string; lookups: number }): JSX.Element {
   const found = useFetched(`${lookups} ${name}`, ({ call }) =>
-    call("GET /belayer/jobs/{jobid}/state", { jobid: job.id, query: { key: name } }),
+    call("GET /belayer/console/jobs/{jobid}/state", { jobid: job.id, query: { key: name } }),
   );
   return (
     <Loaded from={found} what="the key's state">

@@ -1,7 +1,7 @@
-import type { JobView } from "../../client/index.ts";
+import type { JobProgress } from "../api.ts";
 import type { JobRoute } from "../route.ts";
 
 export interface TabProps {
-  readonly job: JobView;
+  readonly job: JobProgress;
   readonly query: JobRoute["query"];
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { JobView } from "../../client/index.ts";
 import { formatBytes } from "../../core/figures.ts";
+import type { JobProgress } from "../api.ts";
 import { Chart, type Series } from "../parts/chart.tsx";
 import { Section } from "../parts/section.tsx";
 import { Text } from "../parts/text.tsx";
@@ -30,7 +30,15 @@ const SIZES: readonly Series<Ended>[] = [
   { name: "uploaded", value: (entry) => (entry.status === "COMPLETED" ? bytesOf(entry, "uploadedBytes") : null) },
 ];
 
-export function Timeline({ job, history, chosen }: { job: JobView; history: History; chosen?: number }): JSX.Element {
+export function Timeline({
+  job,
+  history,
+  chosen,
+}: {
+  job: JobProgress;
+  history: History;
+  chosen?: number;
+}): JSX.Element {
   const [pointedId, setPointedId] = useState<number | undefined>(undefined);
   const rows = useMemo(
     () => history.entries.filter((entry) => entry.status !== "PENDING").sort((a, b) => a.triggeredAt - b.triggeredAt),

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { JobView } from "../../client/index.ts";
+import type { JobProgress } from "../api.ts";
 import { Notice } from "../parts/notice.tsx";
 import { Code } from "../parts/text.tsx";
 import { hasFailed, isOverdue, standingFailureOf } from "../standing.ts";
@@ -9,7 +9,7 @@ import { Trace } from "./trace.tsx";
 import { Unreadable } from "./unreadable.tsx";
 
 /** Why a job commits nothing, at the top of its page. */
-export function Trouble({ job, operation }: { job: JobView; operation: Operation }): JSX.Element | null {
+export function Trouble({ job, operation }: { job: JobProgress; operation: Operation }): JSX.Element | null {
   if (job.unreadable) return <Unreadable job={job} unreadable={job.unreadable} operation={operation} />;
   const failure = standingFailureOf(job);
   if (failure) return <Failure job={job} failure={failure} />;
@@ -21,7 +21,7 @@ export function Trouble({ job, operation }: { job: JobView; operation: Operation
   );
 }
 
-function Failure({ job, failure }: { job: JobView; failure: NonNullable<JobView["failure"]> }): JSX.Element {
+function Failure({ job, failure }: { job: JobProgress; failure: NonNullable<JobProgress["failure"]> }): JSX.Element {
   const fatal = hasFailed(job);
   // In per-job mode the way on is to start the host again, which needs no path.
   const restartFrom = job.status === "FAILED" && job.mode === "session" ? job.checkpoints.at(-1) : undefined;

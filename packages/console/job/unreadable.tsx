@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { JobView, ResponseOf } from "../../client/index.ts";
+import type { ResponseOf } from "../../core/api/routes.ts";
 import { formatCount } from "../../core/figures.ts";
+import type { JobProgress } from "../api.ts";
 import { Facts } from "../parts/facts.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Notice } from "../parts/notice.tsx";
@@ -14,8 +15,8 @@ import type { Operation } from "./operation.ts";
 type Plan = ResponseOf<typeof PLAN>;
 
 interface Props {
-  readonly job: JobView;
-  readonly unreadable: NonNullable<JobView["unreadable"]>;
+  readonly job: JobProgress;
+  readonly unreadable: NonNullable<JobProgress["unreadable"]>;
   readonly operation: Operation;
 }
 
@@ -82,7 +83,7 @@ function Consequences({ plan: { resumesFrom, repeats } }: { plan: Plan }): JSX.E
   );
 }
 
-function Discard({ job, plan, operation }: { job: JobView; plan: Plan; operation: Operation }): JSX.Element {
+function Discard({ job, plan, operation }: { job: JobProgress; plan: Plan; operation: Operation }): JSX.Element {
   const { checkpoint } = plan;
   // The job may recover while this is open. Left standing, the question would come back for another checkpoint.
   useLayoutEffect(() => () => operation.ask(undefined), []);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { JOB_ID } from "../job/id.ts";
+import { JOB_STATUSES } from "../job/status.ts";
 import { SHA256_HEX } from "../job/submission.ts";
 
 // What the schemas of both APIs are made of.
@@ -29,16 +30,6 @@ export function list<T extends z.ZodType>(item: T): z.ZodReadonly<z.ZodArray<T>>
   return z.array(item).readonly();
 }
 
-export const jobStatus = z.enum([
-  "CREATED",
-  "RUNNING",
-  "RESTARTING",
-  "SUSPENDED",
-  "FAILING",
-  "FAILED",
-  "CANCELLING",
-  "CANCELED",
-  "FINISHED",
-]);
+export const jobStatus = z.enum(JOB_STATUSES);
 
 export const errorBody = z.object({ errors: list(z.string()) });

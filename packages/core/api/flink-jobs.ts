@@ -1,7 +1,8 @@
 import type * as z from "zod";
 import type { GraphNode } from "../job/graph.ts";
 import { readFailures, readProgress } from "../job/history.ts";
-import { isTerminal, type JobRecord, type JobStatus } from "../job/record.ts";
+import { isTerminal, type JobRecord } from "../job/record.ts";
+import type { JobStatus } from "../job/status.ts";
 import type { Ports } from "../ports.ts";
 import { readGraph } from "../storage/blobs.ts";
 import { sha256 } from "../storage/checksum.ts";

@@ -12,11 +12,11 @@ import { modeOf } from "../job/submission.ts";
 import { sumTotals } from "../job/totals.ts";
 import type { Ports } from "../ports.ts";
 import { anchored } from "../storage/layout.ts";
-import type { jobConfig } from "./schemas.ts";
-import type { jobOverview, jobView } from "./view-schema.ts";
+import type { jobProgress } from "./console-schemas.ts";
+import type { jobConfig, jobView } from "./schemas.ts";
 
 /** The job's record, with what its subtasks and its cost meter say. */
-export async function reportJob(ports: Ports, job: JobRecord): Promise<z.output<typeof jobView>> {
+export async function reportInFull(ports: Ports, job: JobRecord): Promise<z.output<typeof jobProgress>> {
   const [subtasks, cost] = await Promise.all([readProgress(ports, job.id), readCost(ports, job)]);
   const reported = sumTotals(subtasks.map((subtask) => subtask.totals));
   const current = job.activity.kind === "running" && subtasks[0]?.attempt === job.attempt;
@@ -52,11 +52,13 @@ export async function reportJob(ports: Ports, job: JobRecord): Promise<z.output<
   };
 }
 
-export async function reportJobs(ports: Ports): Promise<z.output<typeof jobOverview>[]> {
-  return mapConcurrently(await listJobs(ports), 16, async (job) => {
-    const { subtasks: _subtasks, nodes: _nodes, ...overview } = await reportJob(ports, job);
-    return overview;
-  });
+export async function reportJob(ports: Ports, job: JobRecord): Promise<z.output<typeof jobView>> {
+  const { subtasks: _subtasks, nodes: _nodes, ...view } = await reportInFull(ports, job);
+  return view;
+}
+
+export async function reportJobs(ports: Ports): Promise<z.output<typeof jobView>[]> {
+  return mapConcurrently(await listJobs(ports), 16, (job) => reportJob(ports, job));
 }
 
 /** What was submitted, with the values that have changed since: by the API, or by the snapshot that it started from. */

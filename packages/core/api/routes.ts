@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { CONSOLE_ROUTES } from "./console-routes.ts";
 import { count, hexId, jobStatus, list, numeral, sha256Hex } from "./fields.ts";
 import * as flink from "./flink-schemas.ts";
 import * as own from "./schemas.ts";
-import { jobOverview, jobView } from "./view-schema.ts";
 
 /** The Lambda functions behind the API. Each is `functions/NAME.ts`. */
 export const API_FUNCTIONS = ["jobs", "checkpoint", "savepoint", "blobs"] as const;
@@ -31,7 +31,7 @@ export const PATH_PARAMETERS = { jobid: hexId, triggerid: hexId, checkpointid: n
  * The API. The handlers, the stack, the local server, the client's types, the OpenAPI document and the docs all read
  * this table. Flink's routes also answer under /v1.
  */
-export const ROUTES = {
+const PUBLIC_ROUTES = {
   "GET /config": { function: "jobs", summary: "Versions and features", response: flink.clusterConfig },
   "GET /overview": { function: "jobs", summary: "Counts of jobs and subtasks", response: flink.clusterOverview },
   "GET /jobs": { function: "jobs", summary: "Each job's id and status", response: flink.jobIds },
@@ -139,22 +139,20 @@ export const ROUTES = {
   "GET /belayer/jobs": {
     function: "jobs",
     summary: "Every job, oldest first",
-    response: z.object({ jobs: list(jobOverview) }),
+    response: z.object({ jobs: list(own.jobView) }),
   },
   "GET /belayer/lookup": {
     function: "jobs",
     summary: "The job with an id or a name: the one that has not ended, or else the newest",
     query: z.object({ job: z.string().min(1) }),
-    response: jobView,
+    response: own.jobView,
   },
-  "GET /belayer/jobs/{jobid}": { function: "jobs", summary: "A job's status and progress", response: jobView },
-  "GET /belayer/jobs/{jobid}/graph": { function: "jobs", summary: "A job's graph", response: own.graph },
+  "GET /belayer/jobs/{jobid}": { function: "jobs", summary: "A job's status, totals and cost", response: own.jobView },
   "GET /belayer/jobs/{jobid}/config": {
     function: "jobs",
     summary: "A job's effective configuration and params",
     response: own.jobConfig,
   },
-  "GET /belayer/jobs/{jobid}/failures": { function: "jobs", summary: "The last 20 failures", response: own.failures },
   "GET /belayer/jobs/{jobid}/audit": { function: "jobs", summary: "Each discard", response: own.audit },
   "PUT /belayer/jobs/{jobid}/interval": {
     function: "jobs",
@@ -174,11 +172,6 @@ export const ROUTES = {
     summary: "Take the upgrade from this job as far as it can go now",
     response: own.upgrade,
   },
-  "GET /belayer/jobs/{jobid}/checkpoints": {
-    function: "checkpoint",
-    summary: "Checkpoints and savepoints, with each subtask's share",
-    response: own.checkpointHistory,
-  },
   "GET /belayer/jobs/{jobid}/checkpoints/{checkpointid}/discard": {
     function: "checkpoint",
     summary: "What giving up an unreadable checkpoint would repeat",
@@ -188,12 +181,6 @@ export const ROUTES = {
     function: "checkpoint",
     summary: "Give up an unreadable checkpoint",
     response: own.discardPlan,
-  },
-  "GET /belayer/jobs/{jobid}/state": {
-    function: "checkpoint",
-    summary: "One key's state in the latest checkpoint",
-    query: own.stateQuery,
-    response: own.keyState,
   },
   "GET /belayer/jobs/{jobid}/logs": {
     function: "blobs",
@@ -207,20 +194,11 @@ export const ROUTES = {
     query: z.object({ name: z.string(), offset: numeral().optional() }),
     response: own.shipChunk,
   },
-  "GET /belayer/jobs/{jobid}/buckets": {
-    function: "blobs",
-    summary: "The job's buckets, flagged or not",
-    query: own.bucketsQuery,
-    response: own.bucketPage,
-  },
-  "GET /belayer/jobs/{jobid}/buckets/{checkpointid}": {
-    function: "blobs",
-    summary: "The first records of a bucket",
-    query: own.previewQuery,
-    response: own.bucketPreview,
-  },
 } as const satisfies Record<string, Route>;
 
+export const ROUTES = { ...PUBLIC_ROUTES, ...CONSOLE_ROUTES } as const;
+
+export type PublicRouteKey = keyof typeof PUBLIC_ROUTES;
 export type RouteKey = keyof typeof ROUTES;
 type Method = "GET" | "POST" | "PUT" | "PATCH";
 export type ResponseOf<Key extends RouteKey> = z.output<(typeof ROUTES)[Key]["response"]>;

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { MAX_SHIP_FILES, SHIP_NAME } from "../job/submission.ts";
-import { CHANNELS } from "../output/channels.ts";
-import { count, epochMs, hexId, list, numeral, sha256Hex, snapshotPath } from "./fields.ts";
+import { count, epochMs, hexId, jobStatus, list, numeral, sha256Hex, snapshotPath } from "./fields.ts";
 
 // The bodies of the routes under /belayer/. A request field that is not known is refused.
 
@@ -81,40 +80,6 @@ export const jobConfig = z.object({
   ship: list(z.string()),
 });
 
-const snapshot = {
-  id: count,
-  kind: z.enum(["checkpoint", "savepoint"]),
-  purpose: z.enum(["continue", "handover", "park", "suspend", "finish", "stop", "cancel"]),
-  location: z.string(),
-  triggeredAt: epochMs,
-};
-const ended = { ...snapshot, attempt: count, parallelism: count, endedAt: epochMs };
-
-export const checkpointHistory = z.object({
-  pending: list(z.object(snapshot)),
-  history: list(
-    z.discriminatedUnion("status", [
-      z.object({
-        ...ended,
-        status: z.literal("COMPLETED"),
-        totals,
-        subtasks: list(
-          z.object({
-            ackedAt: epochMs,
-            stateBytes: count,
-            uploadedBytes: count,
-            alignMs: z.number(),
-            pauseMs: z.number(),
-          }),
-        ),
-      }),
-      z.object({ ...ended, status: z.literal("FAILED"), reason: z.string(), message: z.string() }),
-    ]),
-  ).describe("the last hundred, newest first"),
-});
-
-export const failures = z.object({ failures: list(failure.extend({ attempt: count })).describe("newest first") });
-
 export const audit = z.object({
   entries: list(
     z.object({
@@ -153,48 +118,6 @@ export const logPage = z.object({
   more: z.boolean().describe("whether `next` has more at once"),
 });
 
-const folder = {
-  sink: numeral().optional().describe("an index into the job's outputs; 0 by default"),
-  channel: z.enum(CHANNELS).optional(),
-};
-
-export const bucketsQuery = z.object({
-  ...folder,
-  before: numeral().optional().describe("the `next` of an earlier answer"),
-  limit: numeral(100).optional().describe("20 by default"),
-});
-
-export const bucketPage = z.object({
-  buckets: list(
-    z.object({
-      checkpoint: count,
-      location: z.string(),
-      flagged: z.boolean(),
-      parts: count,
-      bytes: count,
-      records: count.nullable().describe("null, like the next two, unless it is flagged"),
-      committedAt: z.string().nullable(),
-      watermark: epochMs.nullable(),
-    }),
-  ).describe("newest first"),
-  next: count.nullable(),
-});
-
-export const previewQuery = z.object({ ...folder, limit: numeral(1000).optional().describe("50 by default") });
-
-export const bucketPreview = z.object({
-  flagged: z.boolean(),
-  lines: list(z.string()).describe("each record as the JSON text that is stored; a very long one is cut short"),
-  truncated: z.boolean(),
-});
-
-export const stateQuery = z.object({ key: z.string().max(4000), uid: z.string().optional() });
-
-export const keyState = z.object({
-  checkpoint: count.nullable().describe("null until the job has one"),
-  operators: list(z.object({ uid: z.string(), state: z.string().describe("as `console.log` would show it") })),
-});
-
 export const upgradeRequest = z.strictObject({ submission, savepointDir: snapshotPath.optional() });
 
 export const upgrade = z.object({
@@ -206,4 +129,41 @@ export const upgrade = z.object({
   snapshot: z.string().nullable().describe("what the new code starts from"),
   cause: z.string().nullable().describe("why it was rolled back or abandoned"),
   trialUntil: epochMs.nullable().describe("until then, or its first output, a failure brings the old code back"),
+});
+
+export const jobView = z.object({
+  id: hexId,
+  name: z.string(),
+  status: jobStatus,
+  parked: z.boolean().describe("it is RUNNING, has caught up with its sources, and holds no compute"),
+  mode: z.enum(["session", "per-job"]),
+  lineage: z.string(),
+  createdAt: epochMs,
+  parallelism: count,
+  intervalMs: count,
+  attempt: count,
+  failovers: count,
+  locationsInitialized: z.boolean(),
+  checkpoints: list(z.object({ id: count, path: z.string() })).describe("the retained ones, oldest first"),
+  lastCheckpointAt: epochMs.nullable(),
+  checkpointOverdue: z.boolean().describe("it has input, and no checkpoint for 3 intervals and at least 15 min"),
+  totals: totals.describe("as of the newest checkpoint"),
+  liveTotals: totals.describe("as the subtasks last reported them, committed or not"),
+  liveTotalsAt: epochMs.nullable().describe("when `liveTotals` were true, for rates"),
+  now: epochMs.describe("the server's clock, for ages and rates"),
+  outputs: list(z.string()),
+  failure: failure.nullable().describe("the latest"),
+  unreadable: z
+    .object({ checkpoint: count, file: z.string(), message: z.string(), since: epochMs, retries: count })
+    .nullable(),
+  upgradedFrom: hexId.nullable(),
+  cost: z
+    .object({
+      usage: z.record(z.string(), z.number()),
+      dollars: z.number(),
+      dollarsByService: z.record(z.string(), z.number()),
+      projectedMonthlyDollars: z.number().nullable().describe("a month like the last `basisMs`"),
+      basisMs: z.number(),
+    })
+    .describe("on AWS at list prices; on another host, what it would have cost there"),
 });

@@ -1,5 +1,6 @@
 import type { CheckpointEntry, FailureEntry } from "./history.ts";
-import type { JobRecord, JobStatus } from "./record.ts";
+import type { JobRecord } from "./record.ts";
+import type { JobStatus } from "./status.ts";
 
 /** Carried out after the write. A crash may lose one, so none is needed for safety; a tick restarts an execution. */
 export type Effect =

@@ -10,9 +10,9 @@ import {
   isCurrent,
   isPublished,
   recoveryPoint,
-  type TerminalStatus,
 } from "./record.ts";
 import { nextRestart } from "./restart-strategy.ts";
+import type { TerminalStatus } from "./status.ts";
 
 // How attempts and executions begin and end.
 

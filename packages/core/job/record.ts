@@ -2,11 +2,9 @@ import type { Settings } from "../config/settings.ts";
 import type { JsonObject } from "../json.ts";
 import type { BucketRef } from "../output/layout.ts";
 import type { ExecutionRef } from "../ports.ts";
+import type { JobStatus, TerminalStatus } from "./status.ts";
 import type { Submission } from "./submission.ts";
 import type { Totals } from "./totals.ts";
-
-export type TerminalStatus = "FINISHED" | "FAILED" | "CANCELED";
-export type JobStatus = TerminalStatus | "CREATED" | "RUNNING" | "RESTARTING" | "FAILING" | "CANCELLING" | "SUSPENDED";
 
 /** What a tick needs to wake a parked job. */
 export type Alarm = {

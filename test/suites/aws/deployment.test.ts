@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { StopExecutionCommand } from "@aws-sdk/client-sfn";
 import { afterAll, afterEach, expect, it } from "vitest";
-import { createClient } from "../../../packages/client/index.ts";
+import { createFullClient } from "../../../packages/client/client.ts";
 import { toBytes } from "../../../packages/core/bytes.ts";
 import { isPublished } from "../../../packages/core/job/record.ts";
 import { sha256 } from "../../../packages/core/storage/checksum.ts";
@@ -316,17 +316,20 @@ it("offers the API unsigned through the proxy, while the gateway refuses what is
 
   const proxy = start("proxy", ...target, "--port", "0");
   const url = await until(() => proxy.stdout.trim());
-  const { call } = createClient({ url });
+  const { call } = createFullClient({ url });
   expect((await (await fetch(`${url}/v1/jobs/${id}/status`)).json()).status).toBe("RUNNING");
   expect((await fetch(`${url}/belayer/lookup?job=no+such%2Bjob*é`)).status).toBe(404);
   await call("PUT /belayer/jobs/{jobid}/interval", { jobid: id, body: { interval: "3 min" } });
   expect((await cloud.schedule(id)).ScheduleExpression).toBe("rate(3 minutes)");
   expect(
-    JSON.stringify(await call("GET /belayer/jobs/{jobid}/state", { jobid: id, query: { key: "user-0" } })),
+    JSON.stringify(await call("GET /belayer/console/jobs/{jobid}/state", { jobid: id, query: { key: "user-0" } })),
   ).toContain("seen");
-  for (const view of ["graph", "config", "checkpoints", "buckets", "buckets/1", "failures"]) {
-    expect([view, (await fetch(`${url}/belayer/jobs/${id}/${view}`)).status]).toEqual([view, 200]);
+  for (const view of ["graph", "checkpoints", "buckets", "buckets/1", "failures"]) {
+    expect([view, (await fetch(`${url}/belayer/console/jobs/${id}/${view}`)).status]).toEqual([view, 200]);
   }
+  expect(
+    (await call("GET /belayer/jobs/{jobid}/config", { jobid: id })).config["execution.checkpointing.interval"],
+  ).toBe("3 min");
 
   const wanted = randomBytes(5 << 20);
   const blobs = [{ sha256: sha256(wanted), sizeBytes: wanted.length }];

@@ -73,7 +73,7 @@ describe.skipIf(!CHROMIUM)("the console, on a job with a history", () => {
   });
 
   test("a click on either chart opens the nearest checkpoint", async () => {
-    const { history } = await server.client.call("GET /belayer/jobs/{jobid}/checkpoints", { jobid: id });
+    const { history } = await server.client.call("GET /belayer/console/jobs/{jobid}/checkpoints", { jobid: id });
     const ids = history.map((entry) => entry.id);
     const page = await visit();
     for (const [chart, across, nearest] of [

@@ -281,7 +281,7 @@ describe.skipIf(!CHROMIUM)("the console, on a serve with real jobs", () => {
 
   test("a page that cannot be drawn says so, and the next one is drawn", async () => {
     const page = await visit();
-    await page.route(`**/belayer/jobs/${ids.hostile}`, (route) => route.fulfill({ json: {} }));
+    await page.route(`**/belayer/console/jobs/${ids.hostile}`, (route) => route.fulfill({ json: {} }));
     await page.getByRole("link", { name: MARKUP }).click();
     await shows(page.getByRole("alert"), "The console could not draw this page");
     await page.getByRole("link", { name: "Jobs" }).click();
@@ -291,8 +291,12 @@ describe.skipIf(!CHROMIUM)("the console, on a serve with real jobs", () => {
   test("a job that the API calls overdue does not look healthy", async () => {
     const page = await visit();
     // It takes a quarter of an hour to get there.
-    const job = { ...(await server.client.job(ids.hostile)), parked: false, checkpointOverdue: true };
-    await page.route(`**/belayer/jobs/${job.id}`, (route) => route.fulfill({ json: job }));
+    const job = {
+      ...(await server.client.call("GET /belayer/console/jobs/{jobid}", { jobid: ids.hostile })),
+      parked: false,
+      checkpointOverdue: true,
+    };
+    await page.route(`**/belayer/console/jobs/${job.id}`, (route) => route.fulfill({ json: job }));
     await page.getByRole("link", { name: MARKUP }).click();
     await shows(page.getByRole("main"), /Running, overdue .* A checkpoint is overdue/);
   });

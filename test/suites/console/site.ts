@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Client, createClient, type JobView } from "../../../packages/client/index.ts";
+import { createFullClient, type FullClient, type JobView } from "../../../packages/client/client.ts";
 
 // A scratch folder in which the built CLI runs real jobs, for the tests and for the README's screenshot.
 
@@ -16,7 +16,7 @@ export interface Command {
 
 export interface Server extends Command {
   readonly url: string;
-  readonly client: Client;
+  readonly client: FullClient;
 }
 
 const CLI = path.resolve("dist/cli.js");
@@ -47,7 +47,7 @@ export class Site {
     const command = this.start(...args, ...(token ? ["--token", token] : []));
     const address = /^(?:Console: )?(http:\/\/127\.0\.0\.1:\d+)\n/m;
     const url = await waitFor(`the URL of ${args[0]}`, () => address.exec(command.output)?.[1]);
-    return Object.assign(command, { url, client: createClient({ url, token }) });
+    return Object.assign(command, { url, client: createFullClient({ url, token }) });
   }
 
   /** Writes a job that watches the folder `in/FOLDER`, and gives the arguments that run it. */

@@ -1,0 +1,106 @@
+import type { PublicRouteKey, ResponseOf } from "../core/api/routes.ts";
+import type { JobParts, Upgrade } from "./submission.ts";
+import { followUpgrade, sendBlobs } from "./submission.ts";
+import { ApiError, type Call, type ClientOptions, caller } from "./transport.ts";
+import { until } from "./waiting.ts";
+
+export type JobView = ResponseOf<"GET /belayer/jobs/{jobid}">;
+
+export interface Client {
+  /** Any route of the reference, by its method and path: `call("GET /jobs/{jobid}/status", { jobid })`. */
+  readonly call: Call<PublicRouteKey>;
+  /** The job with this id, or with this name: the one that has not ended, or else the newest. */
+  job(idOrName: string): Promise<JobView>;
+  /** Resolves to the checkpoint's id, once its output is flagged. */
+  checkpoint(jobId: string, options?: { full?: boolean }): Promise<number>;
+  /** These two resolve to the savepoint's location. */
+  savepoint(jobId: string, options?: { target?: string }): Promise<string>;
+  stop(jobId: string, options?: { target?: string; drain?: boolean }): Promise<string>;
+  /** Resolves once the job is CANCELED. */
+  cancel(jobId: string): Promise<void>;
+  dispose(savepoint: string): Promise<void>;
+}
+
+/** What the CLI and the console use. Only Belayer's own code can make a job's parts. */
+export interface FullClient extends Client {
+  readonly call: Call;
+  /** Sends what the blob store lacks, and starts the job. Resolves to its id. */
+  submit(parts: JobParts, options?: { id?: string }): Promise<string>;
+  /** Resolves once the new code runs, or the upgrade was rolled back or abandoned: see its `state`. */
+  upgrade(
+    jobId: string,
+    parts: JobParts,
+    options?: { target?: string; onStep?: (upgrade: Upgrade) => void },
+  ): Promise<Upgrade>;
+}
+
+const MAX_CANCEL_LOOKS = 60;
+
+export function createFullClient(options: ClientOptions): FullClient {
+  const call = caller(options);
+  const { signal } = options;
+  const savepointOf = async (jobid: string, triggerid: string): Promise<string> => {
+    const poll = () => call("GET /jobs/{jobid}/savepoints/{triggerid}", { jobid, triggerid });
+    const operation = await until(signal, async () => (await poll()).operation);
+    return operation.location ?? fail("the savepoint failed", operation["failure-cause"]);
+  };
+  return {
+    call,
+    job: (job) => call("GET /belayer/lookup", { query: { job } }),
+    async submit(parts, { id = newId() } = {}) {
+      await sendBlobs(call, parts, signal);
+      return (await call("POST /belayer/jobs", { body: { id, submission: parts.submission } })).id;
+    },
+    async checkpoint(jobid, { full } = {}) {
+      const triggerid = newId();
+      const body = { triggerId: triggerid, checkpointType: full ? "FULL" : "CONFIGURED" } as const;
+      await call("POST /jobs/{jobid}/checkpoints", { jobid, body });
+      const poll = () => call("GET /jobs/{jobid}/checkpoints/{triggerid}", { jobid, triggerid });
+      const operation = await until(signal, async () => (await poll()).operation);
+      return operation.checkpointId ?? fail("the checkpoint failed", operation.failureCause);
+    },
+    async savepoint(jobid, { target } = {}) {
+      const body = { triggerId: newId(), "target-directory": target };
+      return savepointOf(jobid, (await call("POST /jobs/{jobid}/savepoints", { jobid, body }))["request-id"]);
+    },
+    async stop(jobid, { target, drain } = {}) {
+      const body = { triggerId: newId(), targetDirectory: target, drain };
+      return savepointOf(jobid, (await call("POST /jobs/{jobid}/stop", { jobid, body }))["request-id"]);
+    },
+    cancel: (jobid) => cancel(call, jobid, signal),
+    async dispose(path) {
+      const triggerid = newId();
+      await call("POST /savepoint-disposal", { body: { triggerId: triggerid, "savepoint-path": path } });
+      const poll = () => call("GET /savepoint-disposal/{triggerid}", { triggerid });
+      const cause = (await until(signal, async () => (await poll()).operation))["failure-cause"];
+      if (cause) fail("the disposal failed", cause);
+    },
+    async upgrade(jobid, parts, { target, onStep } = {}) {
+      await sendBlobs(call, parts, signal);
+      const body = { submission: parts.submission, savepointDir: target };
+      return followUpgrade(call, await call("POST /belayer/jobs/{jobid}/upgrade", { jobid, body }), onStep, signal);
+    },
+  };
+}
+
+async function cancel(call: Call, jobid: string, signal: AbortSignal | undefined): Promise<void> {
+  let looks = 0;
+  await until(signal, async () => {
+    // Each call also flags what the job has committed, so the job ends even if it has no host.
+    await call("PATCH /jobs/{jobid}", { jobid, query: { mode: "cancel" } });
+    const job = await call("GET /belayer/jobs/{jobid}", { jobid });
+    if (job.unreadable) throw new ApiError(409, `job ${job.name} is ${job.status}: ${job.unreadable.message}`);
+    if (job.status === "CANCELED") return true;
+    if (++looks < MAX_CANCEL_LOOKS) return null;
+    const advice = "It ends once its last output is flagged: check that the output can be written.";
+    throw new ApiError(409, `job ${job.name} is still ${job.status}. ${advice}`);
+  });
+}
+
+function fail(what: string, cause: { "stack-trace": string } | undefined): never {
+  throw new ApiError(200, `${what}: ${cause?.["stack-trace"]}`);
+}
+
+function newId(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

@@ -25,6 +25,9 @@ export async function prepareFromFlags(file: string, flags: JobFlags, options: P
     },
   ];
   const params = { ...options.params, ...parsePairs(flags.param ?? [], "--param") };
+  for (const [name, value] of (flags.param ?? []).flatMap((pair) => Object.entries(parsePairs([pair], "--param")))) {
+    if (params[name] !== value) note(`warning: ignoring --param ${name}=${value}, as a later one has the same name.`);
+  }
   const ship = [...(options.ship ?? []), ...(flags.ship ?? [])];
   const prepared = await hostingJobCode(() => prepareJob(file, { ...options, config, params, ship }));
   for (const warning of prepared.warnings) note(`warning: ${warning}`);

@@ -42,3 +42,15 @@ test("a follower of a folder that does not exist yet gets its first bucket, and 
   stop.abort();
   expect((await last).done).toBe(true);
 });
+
+test("a cursor is refused by the job's other output, and taken by its own after its bucket is deleted", async () => {
+  const [days, alerts] = ["days", "alerts"].map((name) => outputWriter(diskStore(), `${dir}/${name}`));
+  for (const id of [1, 2, 3, 4]) await days.commit(A, id, [[{ day: id }]]);
+  for (const id of [1, 2, 4]) await alerts.commit(A, id, [[{ alert: id }]]);
+  const [, second, third, fourth] = await collect(readBuckets(`${dir}/days`));
+  for (const { cursor } of [second, third, fourth]) {
+    await expect(collect(readBuckets(`${dir}/alerts`, { cursor }))).rejects.toThrow("from another output");
+  }
+  rmSync(third.location, { recursive: true });
+  expect(await collect(readBuckets(`${dir}/days`, { cursor: third.cursor }))).toMatchObject([{ id: fourth.id }]);
+});

@@ -11,7 +11,7 @@ import type {
   WindowNode,
   WindowSpec,
 } from "./nodes.ts";
-import { NODE } from "./nodes.ts";
+import { NODE, SINKS, sourceOf } from "./nodes.ts";
 import type { KeyedStream, OperatorOptions, Pipeline, Stream, WindowedStream } from "./stream.ts";
 
 // The types of a stream are the caller's. The nodes hold the same functions with the record types erased.
@@ -55,6 +55,8 @@ export function streamOf<T>(input: JobNode): Stream<T> {
     to: withNoMore(".to() takes one sink. For more, call it for each, and return them all in an array.", (given) => {
       const sink = given as unknown as SinkSpec;
       if (typeof sink?.path !== "string") throw new InvalidInput('.to() needs a sink, such as buckets("out").');
+      const source = sourceOf(input);
+      source[SINKS] = (source[SINKS] ?? new Set<string>()).add(sink.path);
       return { [NODE]: { kind: "sink", input, sink } satisfies SinkNode } as unknown as Pipeline;
     }),
   };

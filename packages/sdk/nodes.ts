@@ -26,6 +26,13 @@ export interface SinkSpec extends SinkOptions<unknown> {
   readonly path: string;
 }
 
+/** Every sink that `.to()` has put behind a source is noted on it, so that one which the job forgets can be told. */
+export const SINKS = Symbol.for("belayer.sinks");
+
+export function sourceOf(node: JobNode): SourceNode & { [SINKS]?: Set<string> } {
+  return node.kind === "source" ? node : sourceOf(node.input);
+}
+
 export type SourceNode =
   | { readonly kind: "source"; readonly type: "files"; readonly path: string; readonly options: FilesOptions<unknown> }
   | {

@@ -180,3 +180,13 @@ test("an unreadable checkpoint shows in the view, and is given up only by a POST
   await api.until(id, "RUNNING");
   expect((await api.get(`/belayer/jobs/${id}/audit`)).entries).toMatchObject([{ checkpoint, repeatedBuckets: 1 }]);
 });
+
+test("a job is refused while one of its name writes to its output, unless repeats are accepted", async () => {
+  const api = new Deployment();
+  const first = await api.submit();
+  await expect(api.submit()).rejects.toThrow(/409 .*already .* on the output \/out/);
+  const repeating = await api.submit(numbering(), { "belayer.recovery.allow-duplicates": "true" });
+  for (const id of [first, repeating]) await api.ok("PATCH", `/jobs/${id}`);
+  await api.submit();
+  expect((await api.get("/belayer/jobs")).jobs).toHaveLength(3);
+});

@@ -126,12 +126,25 @@ test("an upgrade whose savepoint fails leaves the job running, and a later stop 
   // This time nobody is there to see the failure.
   await api.ok("POST", `/belayer/jobs/${id}/upgrade`, { submission });
   await api.world.runFor(120_000);
+  expect(api.world.record(id)?.upgrade?.phase).toBe("abandoned");
   broken.release();
   api.feed();
   expect(await api.expectExactlyOnce()).toEqual(Array(24).fill("old"));
   await api.operate(id, "stop");
   await api.world.runFor(120_000);
   expect(await listJobs(api.world.ports)).toMatchObject([{ id, status: "FINISHED" }]);
+});
+
+test("an upgrade whose caller died before it asked for the stop is carried on by the ticks", async () => {
+  const { api, id } = await started();
+  const submission = await api.stage(numbering("new"));
+  const broken = api.world.intercept({ op: "table.get", target: "result#" }, "fail", { times: 1 });
+  expect((await api.request("POST", `/belayer/jobs/${id}/upgrade`, { submission })).status).toBe(503);
+  broken.release();
+  expect(api.world.record(id)).toMatchObject({ upgrade: { phase: "stopping" }, requests: [] });
+  await api.world.runFor(300_000);
+  api.feed();
+  expect(await api.expectExactlyOnce()).toEqual([...Array(12).fill("old"), ...Array(12).fill("new")]);
 });
 
 test("state moves to a new version through migrate", async () => {

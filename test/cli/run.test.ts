@@ -62,6 +62,17 @@ describe("belayer run", () => {
     );
   });
 
+  it("warns of a param that is given twice or never named, and of an output that an unknown job has used", async () => {
+    const { belayer } = numbering();
+    await belayer(...RUN);
+    const again = ["--param", "input=elsewhere", "--param", "wach=1", "--data-dir", "other"];
+    const { code, stderr } = await belayer("run", "job.ts", ...again, "--param", "input=in");
+    expect(code).toBe(0);
+    expect(stderr).toContain("ignoring --param input=elsewhere");
+    expect(stderr).toContain('never names the param "wach"');
+    expect(stderr).toMatch(/belayer read out --job \w+\n.*holds an unrelated job's results/);
+  });
+
   it("refuses a second run of one job, and resumes after kill -9 at another parallelism", async () => {
     const { start, belayer, write, flagged, status } = numbering();
     const first = start(...WATCH, ...FAST);

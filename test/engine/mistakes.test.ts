@@ -1,17 +1,10 @@
 import { buckets, files, job, session, sliding, tumbling } from "belayer";
 import { expect, test } from "vitest";
 import { compile } from "../../packages/runtime/plan/compile.ts";
-import { count, jobOf, slowWorld } from "../support/simulated-jobs.ts";
+import { count, failureOf } from "../support/simulated-jobs.ts";
 import { keeping, numbers, timed } from "./parts.ts";
 
 // What a job's author gets wrong, and what they are told.
-
-async function failureOf(stream, records) {
-  const world = slowWorld();
-  world.write("/in/a.ndjson", records);
-  const running = await world.submit(jobOf(stream), { config: { "restart-strategy.type": "disable" } });
-  return (await running.ended()).failure?.message;
-}
 
 const pingPong = {
   ...keeping((state, _event, ctx) => ctx.setTimer("ping", 0) ?? state),

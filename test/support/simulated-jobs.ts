@@ -26,3 +26,10 @@ export async function run(stream, inputs, parallelisms = [1]) {
   const [results, late, rejected] = ["/out", "/out/_late", "/out/_rejected"].map((folder) => world.output(folder));
   return { world, record, results, late, rejected };
 }
+
+export async function failureOf(stream, records) {
+  const world = slowWorld();
+  world.write("/in/a.ndjson", records);
+  const running = await world.submit(jobOf(stream), { config: { "restart-strategy.type": "disable" } });
+  return (await running.ended()).failure?.message;
+}

@@ -1,6 +1,7 @@
 import { toBytes, toText } from "../../core/bytes.ts";
 import { NotFound } from "../../core/errors.ts";
-import { type Cursor, parseCursor } from "../../core/output/cursor.ts";
+import type { KeptCursor } from "../../core/output/cursor.ts";
+import { parseCursor } from "../../core/output/cursor.ts";
 import { readPart } from "../../core/output/parts.ts";
 import { FOLLOW_POLL_MS, readOutput } from "../../core/output/reader.ts";
 import type { ObjectStore } from "../../core/ports.ts";
@@ -44,7 +45,7 @@ async function printRecords(output: string, flags: ReadFlags): Promise<void> {
   }
 }
 
-async function storedCursor(store: ObjectStore, file: string): Promise<Cursor | undefined> {
+async function storedCursor(store: ObjectStore, file: string): Promise<KeptCursor | undefined> {
   const text = toText((await store.get(file)) ?? new Uint8Array());
   return text.trim() === "" ? undefined : parseCursor(text, `the cursor in ${file}`);
 }

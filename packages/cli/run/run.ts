@@ -1,9 +1,8 @@
 import { availableParallelism } from "node:os";
 import { WrongState } from "../../core/errors.ts";
+import { hasWindows } from "../../core/job/graph.ts";
 import { isTerminal, type JobRecord, recoveryPoint } from "../../core/job/record.ts";
-import { listJobs } from "../../core/job/store.ts";
 import { modeOf } from "../../core/job/submission.ts";
-import type { Ports } from "../../core/ports.ts";
 import { tryLock } from "../../local/host/lock.ts";
 import { openStorage } from "../../local/host/storage.ts";
 import { taskThreads } from "../../local/host/threads.ts";
@@ -57,7 +56,12 @@ async function host(file: string, flags: RunFlags): Promise<void> {
     const job = await (hasHooks ? withCommitCalls(foreground.ports, spec, wait, running) : running);
     if (isTerminal(job)) ended = job;
     if (!finished) showOutcome(job, performance.now());
-    showOutputs(job, await sharesOutput(foreground.ports, job));
+    await showOutputs(foreground.ports.store, job);
+    if (job.status === "SUSPENDED" && job.totals.written === 0 && job.totals.read > 0 && hasWindows(prepared.graph)) {
+      note(
+        "A window gives its result once event time has passed its end by deliveryDelay. See also the source's idle.",
+      );
+    }
     if (job.status === "SUSPENDED") note("The same call again resumes it.");
   } finally {
     // A short job would be gone before anybody had looked at it, and a failed one is what they most want to see.
@@ -80,11 +84,4 @@ function opening({ how, job }: Start): string {
         (wasStopped(job) ? "It was stopped: to go on from there, add --resume." : "To run it again, add --fresh.")
       );
   }
-}
-
-/** Then `read` has to be told which lineage is meant. */
-async function sharesOutput(ports: Ports, { lineage, outputs }: JobRecord): Promise<boolean> {
-  return (await listJobs(ports)).some(
-    (other) => other.lineage !== lineage && other.attempt > 0 && other.outputs.some((out) => outputs.includes(out)),
-  );
 }

@@ -1,6 +1,7 @@
 import { InvalidInput, messageOf, WrongState, whenConvenient } from "../../core/errors.ts";
 import { cancelJob } from "../../core/job/control.ts";
 import { followUp, retire } from "../../core/job/follow-up.ts";
+import { hasWindows } from "../../core/job/graph.ts";
 import { isTerminal, type JobRecord, recoveryPoint } from "../../core/job/record.ts";
 import { resumeJob } from "../../core/job/resume.ts";
 import { listJobs, readJob } from "../../core/job/store.ts";
@@ -22,6 +23,10 @@ export interface Start {
   readonly how: "new" | "resumed" | "already-finished";
   readonly job: JobRecord;
 }
+
+const CLOSED_WINDOWS =
+  "Its windows were closed at the end of the input, so new records in them would be late. " +
+  "For input that grows, use watch: true and --until-idle.";
 
 type Choice = Pick<RunFlags, "resume" | "fresh">;
 
@@ -80,6 +85,7 @@ async function shouldResume(
       `job ${earlier.name} ${finished ? "has finished" : "has run before"}, and this call differs:`,
       ...changes.map((change) => `  - ${change}`),
       "Add --resume to keep its state and go on, or --fresh to start again with no state.",
+      ...(finished && !wasStopped(earlier) && hasWindows(prepared.graph) ? [CLOSED_WINDOWS] : []),
     ].join("\n"),
   );
 }

@@ -1,6 +1,9 @@
 import { formatElapsed } from "../../core/figures.ts";
 import type { JobRecord } from "../../core/job/record.ts";
+import type { Channel } from "../../core/output/channels.ts";
+import { FlaggedBuckets } from "../../core/output/flagged.ts";
 import { outputLayout } from "../../core/output/layout.ts";
+import type { ObjectStore } from "../../core/ports.ts";
 import { formatFailure, formatTotals, quotePath } from "../format.ts";
 import { note } from "../terminal.ts";
 
@@ -24,12 +27,25 @@ export function showOutcome(job: JobRecord, elapsedMs: number): void {
   }
 }
 
-export function showOutputs({ id, outputs, totals }: JobRecord, amongOthers: boolean): void {
-  const read = (folder: string): string => `belayer read ${quotePath(folder)}${amongOthers ? ` --job ${id}` : ""}`;
+export async function showOutputs(store: ObjectStore, { id, lineage, outputs, totals }: JobRecord): Promise<void> {
   for (const output of outputs) {
-    if (totals.written > 0) note(`  results:  ${read(output)}`);
-    else if (amongOthers) note(`  no results: any that are in ${quotePath(output)} are another job's`);
-    if (totals.late > 0) note(`  late:     ${read(outputLayout.channel(output, "late"))}`);
-    if (totals.rejected > 0) note(`  rejected: ${read(outputLayout.channel(output, "rejected"))}`);
+    const show = async (channel: Channel, count: number): Promise<void> => {
+      if (count === 0 && channel !== "results") return;
+      const folder = outputLayout.channel(output, channel);
+      // It is the reader's to report an output that cannot be read.
+      const writers = await new FlaggedBuckets(store, folder).writers().catch(() => []);
+      const isShared = writers.some((writer) => writer.lineage !== lineage);
+      const path = quotePath(folder);
+      if (count > 0) note(`  ${`${channel}:`.padEnd(9)} belayer read ${path}${isShared ? ` --job ${id}` : ""}`);
+      else if (isShared) note(`  no results: any that are in ${path} are another job's`);
+      if (isShared && channel === "results" && count > 0) {
+        note(
+          `  ${path} also holds an unrelated job's results. To be rid of them, delete it before you run with --fresh.`,
+        );
+      }
+    };
+    await show("results", totals.written);
+    await show("late", totals.late);
+    await show("rejected", totals.rejected);
   }
 }

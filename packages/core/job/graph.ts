@@ -52,3 +52,7 @@ export function uncalledOnAws({ nodes }: JobGraph): string[] {
         `on AWS the onCommit function for ${output} is not called. Name a Lambda in the stack's onCommit.`,
     );
 }
+
+export function hasWindows(graph: JobGraph): boolean {
+  return graph.nodes.some((node) => node.kind === "window");
+}

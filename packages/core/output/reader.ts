@@ -1,10 +1,13 @@
+import { InvalidInput } from "../errors.ts";
 import type { Ports } from "../ports.ts";
 import { type BucketInfo, describeBucket, partsOf } from "./bucket.ts";
 import { jobsIn, listBuckets, listedParts } from "./bucket-listing.ts";
-import type { Cursor } from "./cursor.ts";
+import type { Cursor, KeptCursor } from "./cursor.ts";
+import { isCursorOf } from "./cursor.ts";
 import { FlaggedBuckets, type FlaggedOptions, inOrder } from "./flagged.ts";
 import type { BucketRef } from "./layout.ts";
 import { chooseLineage, isIdOf, noSuchWriter } from "./lineages.ts";
+import type { Manifest } from "./manifest.ts";
 import type { PartRef } from "./parts.ts";
 
 export const FOLLOW_POLL_MS = 1000;
@@ -12,7 +15,7 @@ export const FOLLOW_POLL_MS = 1000;
 type ReaderPorts = Pick<Ports, "store" | "clock">;
 
 export interface ReadOptions extends FlaggedOptions {
-  readonly cursor?: Cursor | undefined;
+  readonly cursor?: KeptCursor | undefined;
   /** Also read unflagged buckets, which is at-least-once. */
   readonly all?: boolean | undefined;
   /** Keep polling at this period, until `signal` aborts. */
@@ -48,6 +51,7 @@ export async function* readOutput(ports: ReaderPorts, output: string, options: R
 class Reading {
   private readonly flagged: FlaggedBuckets;
   private cursor: Cursor | undefined;
+  private unchecked: KeptCursor | undefined;
   private foundAny = false;
   /** Parts that were delivered with no flag, with their checkpoint ids. One is forgotten when the cursor passes it. */
   private readonly early = new Map<string, number>();
@@ -59,6 +63,7 @@ class Reading {
   ) {
     this.flagged = new FlaggedBuckets(ports.store, output, options);
     this.cursor = options.cursor;
+    this.unchecked = options.cursor;
   }
 
   async *catchUp(): AsyncGenerator<Delivery> {
@@ -66,6 +71,7 @@ class Reading {
     const unflagged = this.options.all ? await this.listUnflagged() : [];
     for (;;) {
       const page = await this.flagged.after(this.cursor);
+      await this.requireOwnCursor(page[0]);
       if (page.length === 0) break;
       for (const manifest of page) {
         yield* this.deliverEarly(unflagged, manifest.checkpoint);
@@ -79,6 +85,19 @@ class Reading {
     for (const [part, checkpoint] of this.early) {
       if (checkpoint <= (this.cursor?.checkpoint ?? -1)) this.early.delete(part);
     }
+  }
+
+  /** With the cursor of another of the job's outputs, buckets would be skipped in silence. */
+  private async requireOwnCursor(next: Manifest | undefined): Promise<void> {
+    const cursor = this.unchecked;
+    if (!cursor) return;
+    const isOwn = await isCursorOf(this.ports.store, this.output, cursor);
+    // If it is ours and its bucket has been deleted, the next one still names it.
+    const wasNeverHere = (next?.previous?.checkpoint ?? Infinity) < cursor.checkpoint && !this.options.onGap;
+    if (!(isOwn ?? !wasNeverHere)) {
+      throw new InvalidInput(`the cursor is from another output than ${this.output}. Keep one cursor for each output.`);
+    }
+    if (isOwn || next) this.unchecked = undefined;
   }
 
   /** A misspelt name must not pass for an empty output. */

@@ -12,6 +12,7 @@ import { layout } from "../../core/storage/layout.ts";
 import { nameOf } from "../../core/storage/location.ts";
 import { MIB } from "../../core/units.ts";
 import { evaluateJob } from "../../runtime/code/evaluate.ts";
+import { splitBundle } from "../../runtime/code/source-map.ts";
 import type { JobCode } from "../../runtime/task/ports.ts";
 import { builtFile } from "../installation.ts";
 import { bundleJob, requireFitsBundle } from "./bundle.ts";
@@ -78,6 +79,11 @@ export async function prepareJob(jobFile: string, options: PrepareOptions): Prom
     graph: graphHash,
     ...(options.mode === "per-job" && { graphFile: layout.graphFile(graphHash) }),
   };
+  const unnamed = Object.keys(params).filter((name) => !splitBundle(bundle).code.includes(name));
+  warnings.push(
+    ...(code.plan.warnings ?? []),
+    ...unnamed.map((name) => `the job's code never names the param "${name}".`),
+  );
   return { blobs, submission, settings, graph, warnings, config, code };
 }
 

@@ -13,6 +13,7 @@ import type { Reject, Sinks } from "../sink/sinks.ts";
 import type { StateBackend } from "../state/backend.ts";
 import type { Cause, Push } from "./cause.ts";
 import type { KeyedOperator } from "./operator.ts";
+import { returnedPromise } from "./operator.ts";
 import { ProcessOperator } from "./process.ts";
 import { SESSION_LAG_MS, SessionOperator } from "./sessions.ts";
 import { Stage, type StagePlace } from "./stage.ts";
@@ -93,6 +94,7 @@ export class Dataflow {
       (records[id] as number)++;
       const result = call(record, cause);
       if (result === REJECTED) return;
+      if (result instanceof Promise) throw returnedPromise(kind, result);
       if (kind === "map") next(result, cause);
       else if (kind === "flatMap") for (const each of result as Iterable<unknown>) next(each, cause);
       else if (result) next(record, cause);

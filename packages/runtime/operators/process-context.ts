@@ -1,10 +1,14 @@
 import { Unrecoverable } from "../../core/errors.ts";
 import { toEventTime } from "../../core/time.ts";
+import { DAY_MS } from "../../core/units.ts";
 import type { Time } from "../../sdk/sources.ts";
 import type { Cleared, Key, ProcessContext } from "../../sdk/stream.ts";
 import type { ProcessStep } from "../plan/plan.ts";
 import { type Cause, KeptCause, type Push } from "./cause.ts";
 import type { Entry } from "./process-entry.ts";
+
+/** Beside a present-day time, a smaller number can only have been meant as a delay. */
+const LONGEST_DELAY_MS = 366 * DAY_MS;
 
 /** The `ctx` of `onEvent` and `onTimer`. One serves every call, and its functions can be taken off it. */
 export class Context implements ProcessContext<Key, unknown> {
@@ -67,8 +71,14 @@ export class Context implements ProcessContext<Key, unknown> {
       throw new Unrecoverable(`operator "${uid}" sets a timer, and has no onTimer. Give it one.`);
     if (typeof name !== "string")
       throw new Unrecoverable(`operator "${uid}" sets a timer with no name. Call ctx.setTimer(name, time).`);
+    const asked = toEventTime(at);
+    if (asked > 0 && asked < LONGEST_DELAY_MS && this.cause.time > 10 * LONGEST_DELAY_MS) {
+      throw new Unrecoverable(
+        `operator "${uid}" sets a timer for ${asked}, which is in 1970. Write ctx.time + ${asked}.`,
+      );
+    }
     // Time does not run backwards for a key: a timer in the past is due now.
-    const time = Math.max(toEventTime(at), this.cause.time);
+    const time = Math.max(asked, this.cause.time);
     entry.cancelTimer(name);
     if (this.timersClosed) return;
     entry.timers ??= [];

@@ -2,8 +2,8 @@ import { InvalidInput } from "../../core/errors.ts";
 import { FORMAT_VERSION, requireKnownFormat } from "../../core/storage/format.ts";
 import { below, resolveLocation } from "../../core/storage/location.ts";
 import type { JobContext } from "../../sdk/job.ts";
-import type { JobDefinition } from "../../sdk/nodes.ts";
-import { type JobNode, NODE } from "../../sdk/nodes.ts";
+import type { JobDefinition, SinkNode } from "../../sdk/nodes.ts";
+import { type JobNode, NODE, SINKS, sourceOf } from "../../sdk/nodes.ts";
 import { graphNodeOf } from "./graph.ts";
 import { isKeyed, type Plan, type Step, upstreamOf } from "./plan.ts";
 import { stepOf } from "./steps.ts";
@@ -39,7 +39,22 @@ export async function compile(exported: unknown, inputs: JobInputs): Promise<Pla
   }
   const steps = stepsOf(sinks as JobNode[], inputs.base);
   requireSound(steps);
-  return { steps, graph: { format: FORMAT_VERSION, name, nodes: steps.map(graphNodeOf) } };
+  return {
+    steps,
+    graph: { format: FORMAT_VERSION, name, nodes: steps.map(graphNodeOf) },
+    warnings: forgotten(sinks as SinkNode[]),
+  };
+}
+
+/** In Flink a sink counts once it is attached. Here it must be returned too. */
+function forgotten(sinks: readonly SinkNode[]): string[] {
+  const attached = new Set(sinks.flatMap((sink) => [...(sourceOf(sink)[SINKS] ?? [])]));
+  return [...attached]
+    .filter((path) => !sinks.some(({ sink }) => sink.path === path))
+    .map(
+      (path) =>
+        `nothing is written to ${path}, as the job does not return that sink. Return all its sinks in an array.`,
+    );
 }
 
 function contextOf({ params, shipped }: JobInputs): JobContext {

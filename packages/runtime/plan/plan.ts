@@ -8,6 +8,7 @@ export interface Plan {
   readonly graph: JobGraph;
   /** By the id of their node in the graph. */
   readonly steps: readonly Step[];
+  readonly warnings?: readonly string[];
 }
 
 export interface SourceStep {

@@ -2,6 +2,7 @@ import { formatDuration } from "../../core/config/duration.ts";
 import { Unrecoverable } from "../../core/errors.ts";
 import { toEventTime } from "../../core/time.ts";
 import type { Cause } from "../operators/cause.ts";
+import { returnedPromise } from "../operators/operator.ts";
 import type { SourceStep } from "../plan/plan.ts";
 import { toJson } from "../sink/json.ts";
 import type { Batch, Provenance } from "./connector.ts";
@@ -59,7 +60,10 @@ export class RecordCursor implements Cause {
 
   private read(): unknown {
     const value = this.batch.record(this.index);
-    return this.step.parse ? this.step.parse(value as string) : value;
+    if (!this.step.parse) return value;
+    const parsed = this.step.parse(value as string);
+    if (parsed instanceof Promise) throw returnedPromise("parse", parsed);
+    return parsed;
   }
 }
 

@@ -41,11 +41,23 @@ test("DuckDB reads a moved output, leaves out unrelated jobs, and does not round
   await out.commit(C, 1, [[{ n: 50 }]], { name: "other" });
   renameSync(`${dir}/before`, `${dir}/after`);
   await expect(sampleOutput(store, `${dir}/after`)).rejects.toThrow(/unrelated jobs/);
-  const survey = await sampleOutput(store, `${dir}/after`, "totals");
+  const sample = await sampleOutput(store, `${dir}/after`, "totals");
   await outputWriter(store, `${dir}/after`).commit(A, 2, [[{ n: 1.5 }]]);
-  expect(await rows(duckDbQuery(survey))).toEqual([
+  expect(await rows(duckDbQuery(sample))).toEqual([
     { n: 1, code: "01-02-03", at: new Date(5) },
     { n: 1.5, code: null, at: null },
   ]);
-  expect(athenaDdl(survey)).toContain(`NOT regexp_like("$path", '/job=(${C})/')`);
+  expect(athenaDdl(sample)).toContain(`NOT regexp_like("$path", '/job=(${C})/')`);
+});
+
+test("a saved query follows an upgrade, and never adds an unrelated job that comes later", async () => {
+  const out = outputWriter(store, `${dir}/saved`);
+  await out.commit(A, 1, [[{ n: 1 }]]);
+  const unchosen = duckDbQuery(await sampleOutput(store, `${dir}/saved`));
+  const chosen = duckDbQuery(await sampleOutput(store, `${dir}/saved`, A));
+  await out.commit(B, 2, [[{ n: 2 }]], { lineage: A });
+  expect(await rows(unchosen)).toEqual([{ n: 1n }, { n: 2n }]);
+  await out.commit(C, 1, [[{ n: 1 }]]);
+  expect(await rows(chosen)).toEqual([{ n: 1n }, { n: 2n }]);
+  await expect(rows(unchosen)).rejects.toThrow("An unrelated job has written to this output");
 });

@@ -1,11 +1,9 @@
 import { InvalidInput, Unrecoverable } from "../../../core/errors.ts";
 import { describeBucket } from "../../../core/output/bucket.ts";
-import { isFlagged, readManifest } from "../../../core/output/bucket-listing.ts";
-import { type Cursor, formatCursor, parseCursor } from "../../../core/output/cursor.ts";
+import { type Cursor, formatCursor, isCursorOf, parseCursor } from "../../../core/output/cursor.ts";
 import { FlaggedBuckets } from "../../../core/output/flagged.ts";
 import type { Manifest } from "../../../core/output/manifest.ts";
 import type { ObjectStore } from "../../../core/ports.ts";
-import { sha256 } from "../../../core/storage/checksum.ts";
 import { below, child, padded } from "../../../core/storage/location.ts";
 import type { Enumerator, Memory, Split } from "../connector.ts";
 import type { PartPosition } from "./part-reader.ts";
@@ -20,7 +18,7 @@ export interface OutputSpec {
 }
 
 /** The last bucket that was handed out, from whichever output, by which that output is known again after a move. */
-type Latest = { readonly output: string; readonly cursor: string; readonly manifest: string };
+type Latest = { readonly output: string; readonly cursor: string };
 const LATEST = "output-latest";
 
 /** Hands out the parts of flagged buckets. Its whole state is one cursor, however many it has handed out. */
@@ -49,7 +47,8 @@ export function outputEnumerator(
   return {
     async resume(splits) {
       const [latest] = (await memory.getAll([LATEST])) as [Latest?];
-      if (!latest || latest.output === output || !(await holdsBucket(store, output, latest))) return [...splits];
+      if (!latest || latest.output === output || !(await isCursorOf(store, output, parseCursor(latest.cursor))))
+        return [...splits];
       remember({ ...latest, output });
       return splits.map((split) => {
         const name = below(latest.output, split.position.part);
@@ -61,7 +60,7 @@ export function outputEnumerator(
         throw error instanceof InvalidInput ? new Unrecoverable(error.message) : error;
       });
       const newest = page.at(-1);
-      if (newest) remember({ output, cursor: formatCursor(newest), manifest: digestOf(newest) });
+      if (newest) remember({ output, cursor: formatCursor(newest) });
       const splits = page.filter((manifest) => !isSkipped(manifest)).flatMap((manifest) => splitsOf(output, manifest));
       return { splits, complete: newest === undefined };
     },
@@ -71,15 +70,6 @@ export function outputEnumerator(
       return outputProbe(store, output, cursor, flagged.closedJobs(cursor));
     },
   };
-}
-
-async function holdsBucket(store: ObjectStore, output: string, latest: Latest): Promise<boolean> {
-  const ref = parseCursor(latest.cursor);
-  return (await isFlagged(store, output, ref)) && digestOf(await readManifest(store, output, ref)) === latest.manifest;
-}
-
-function digestOf(manifest: Manifest): string {
-  return sha256(JSON.stringify(manifest));
 }
 
 function splitsOf(output: string, manifest: Manifest): Split<PartPosition>[] {

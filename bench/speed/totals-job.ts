@@ -1,9 +1,9 @@
 import fs from "node:fs";
+import { toBytes } from "../../packages/core/bytes.ts";
 import { resolveSettings } from "../../packages/core/config/resolve.ts";
 import { readCheckpointHistory, type SubtaskStats } from "../../packages/core/job/history.ts";
 import { readJob } from "../../packages/core/job/store.ts";
 import { submitJob } from "../../packages/core/job/submit.ts";
-import { toBytes } from "../../packages/core/json.ts";
 import { recover } from "../../packages/core/recovery/recover.ts";
 import { writeBlob } from "../../packages/core/storage/blobs.ts";
 import { tick } from "../../packages/core/workflow/tick.ts";

@@ -27,12 +27,14 @@ export interface JobFlags {
   readonly untilIdle?: boolean;
 }
 
-export function withDataDir(command: Command): Command {
-  return command.option("--data-dir <dir>", "where jobs and their checkpoints are kept", ".belayer");
+/** For a command that needs no data folder, so that a script can pass one to every command. */
+export function withUnusedDataDir(command: Command): Command {
+  return command.addOption(new Option("--data-dir <dir>").hideHelp());
 }
 
 export function withStorageOptions(command: Command): Command {
-  return withDataDir(command)
+  return command
+    .option("--data-dir <dir>", "where jobs and their checkpoints are kept", ".belayer")
     .option("--store <s3-url>", "keep checkpoints, savepoints and blobs under this S3 folder instead")
     .option("--table <name>", "keep the jobs in this DynamoDB table instead; it needs --store");
 }

@@ -16,7 +16,7 @@ test("read prints digits as they are, keeps a cursor, and follows until it is in
   await out.commit(B, 3, [[3]], { lineage: A });
   await until("the new bucket", () => follower.stdout !== "");
   expect(await follower.kill("SIGINT")).toMatchObject({ code: 0, stdout: "3\n" });
-  expect(fs.readFileSync(`${dir}/at`, "utf8")).toBe(`v1:${A}:${B}:3\n`);
+  expect(fs.readFileSync(`${dir}/at`, "utf8")).toMatch(new RegExp(`^v1:${A}:${B}:3:[0-9a-f]{8}\n$`));
   expect(await belayer("read", "out/_late")).toMatchObject({ code: 0, stdout: "" });
   expect(await belayer("read", "otu")).toMatchObject({ code: 1, stderr: expect.stringContaining("Check the path") });
 });

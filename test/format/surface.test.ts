@@ -30,7 +30,6 @@ const found = [
   ...ALL_KEYS.flatMap(namesOf).map((name) => `key ${name}`),
   ...DOCUMENTED.map(({ key }) => `route ${key}`),
 ];
-if (process.env.WRITE) fs.writeFileSync(`${ROOT}test/format/surface.txt`, `${found.sort().join("\n")}\n`);
 const promised = read("test/format/surface.txt").trim().split("\n");
 
 test("nothing that was promised has gone", () => {

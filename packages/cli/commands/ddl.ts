@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { examples, withDataDir } from "../options.ts";
+import { examples, withUnusedDataDir } from "../options.ts";
 
 export interface DdlFlags {
   readonly engine?: "athena" | "duckdb";
@@ -14,7 +14,7 @@ export function addDdl(program: Command): void {
     .argument("<output>", "a folder or s3://bucket/prefix")
     .addOption(new Option("--engine <name>", "print the SQL for one engine").choices(["athena", "duckdb"]))
     .option("--job <job>", "a job's id or name, where the output holds unrelated jobs");
-  withDataDir(command)
+  withUnusedDataDir(command)
     .addHelpText("after", examples("belayer ddl s3://data/out", "belayer ddl out/ --engine duckdb | duckdb"))
     .action(async (output: string, flags: DdlFlags) => (await import("../output/ddl.ts")).ddl(output, flags));
 }

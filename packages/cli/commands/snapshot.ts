@@ -1,11 +1,10 @@
 import type { Command } from "commander";
-import { examples, jsonOption } from "../options.ts";
+import { examples, jsonOption, withUnusedDataDir } from "../options.ts";
 
 const PATH = "a savepoint, a checkpoint, or a job's checkpoint folder";
 
 export function addInspect(program: Command): void {
-  program
-    .command("inspect")
+  withUnusedDataDir(program.command("inspect"))
     .description("show a snapshot's operators and keys, or one key's state")
     .argument("<path>", PATH)
     .option("--key <key>", "show what each operator holds for this key")
@@ -17,8 +16,7 @@ export function addInspect(program: Command): void {
 }
 
 export function addVerify(program: Command): void {
-  program
-    .command("verify")
+  withUnusedDataDir(program.command("verify"))
     .description("check every byte of a snapshot against its checksums")
     .argument("<path>", PATH)
     .addOption(jsonOption())

@@ -5,7 +5,7 @@ import { failure, jobView, totals } from "./schemas.ts";
 
 // The bodies of the routes under /belayer/console/.
 
-export const snapshot = {
+const snapshot = {
   id: count,
   kind: z.enum(["checkpoint", "savepoint"]),
   purpose: z.enum(["continue", "handover", "park", "suspend", "finish", "stop", "cancel"]),

@@ -2,7 +2,7 @@ import { formatDuration } from "../../core/config/duration.ts";
 import type { GraphNode } from "../../core/job/graph.ts";
 import type { Step } from "./plan.ts";
 
-export function labelOf(step: Step): string {
+function labelOf(step: Step): string {
   switch (step.kind) {
     case "source":
       return step.spec.kind === "files" ? `files ${step.spec.path}` : `kinesis ${step.spec.stream}`;

@@ -6,9 +6,9 @@ import { bundle, numbered, runOrders } from "./simulation/pool.mjs";
 const MAX_SEEDS = 3000;
 
 const catches = [];
-for (const { name, invariant, edits } of BUGS) {
+for (const { name, invariant, edits, step = 1 } of BUGS) {
   let caught;
-  await runOrders(await bundle(edits), numbered("seed", 1, MAX_SEEDS), 1, ({ failure }, order) => {
+  await runOrders(await bundle(edits), numbered("seed", step, MAX_SEEDS / step, step), 1, ({ failure }, order) => {
     if (failure?.startsWith(`invariant ${invariant}:`)) caught = { order, failure };
     return caught !== undefined;
   });
@@ -17,7 +17,7 @@ for (const { name, invariant, edits } of BUGS) {
     console.log(`caught: ${name}\n  seed ${caught.order.number}, ${caught.failure.split("\n")[0]}`);
   } else {
     process.exitCode = 1;
-    console.log(`MISSED: ${name}. None of ${MAX_SEEDS} seeds broke invariant ${invariant}.`);
+    console.log(`MISSED: ${name}. No seed up to ${MAX_SEEDS} broke invariant ${invariant}.`);
   }
 }
 

@@ -1,5 +1,8 @@
-// The bugs that the simulator must catch, each with the invariant that must be reported as broken.
+// The bugs that the simulator must catch, each with the invariant that must be reported as broken. With a
+// `step`, only its multiples are tried as seeds.
 
+/** As in packages/simulator/random/setup.ts. */
+const COMPACTING_EVERY = 50;
 const COMPLETE = "packages/core/checkpoint/complete.ts";
 
 const before = (file, find, text) => ({ file, find, replace: `${text}${find}` });
@@ -94,5 +97,16 @@ export const BUGS = [
         "nextCheckpointId: job.nextCheckpointId - (checkpoint.id === job.nextCheckpointId - 1 ? 1 : 0),",
       ),
     ],
+  },
+  {
+    name: "forget a deletion while compacting above older runs",
+    invariant: 7,
+    step: COMPACTING_EVERY,
+    edits: [{ file: "packages/runtime/state/compaction.ts", find: "isBottom && isGone", replace: "isGone" }],
+  },
+  {
+    name: "delete a failed job's checkpoints as if it were cancelled",
+    invariant: 3,
+    edits: [{ file: "packages/core/job/lifecycle.ts", find: 'as === "CANCELED" &&', replace: 'as !== "FINISHED" &&' }],
   },
 ];

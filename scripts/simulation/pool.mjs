@@ -69,6 +69,6 @@ export async function runOrders(file, orders, workers, onOutcome) {
   await Promise.all(Array.from({ length: workers }, lane));
 }
 
-export function* numbered(kind, from, count) {
-  for (let number = from; number < from + count; number++) yield { kind, number };
+export function* numbered(kind, from, count, step = 1) {
+  for (let index = 0; index < count; index++) yield { kind, number: from + index * step };
 }

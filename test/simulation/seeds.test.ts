@@ -1,27 +1,41 @@
 import { expect, it } from "vitest";
+import { unseal } from "../../packages/core/snapshot/metadata.ts";
 import { crashAt } from "../../packages/simulator/random/enumeration.ts";
 import { simulate } from "../../packages/simulator/random/run.ts";
+import { JOBS } from "../../packages/simulator/random/shapes.ts";
 import { describeCall } from "../../packages/simulator/world/calls.ts";
 
-/** Each once found a bug, which found.test.ts also holds as a scenario. */
-const KEPT = [57, 198, 670, 689, 4277, 10134, 12986, 112634];
-
-async function requireClean(seed: number, options = {}) {
-  const { failure } = await simulate(seed, options);
-  if (failure) throw new Error(`${failure.message}\nTo replay it: npm run simulate -- --seed ${seed}`);
-}
-
-const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
-
 it("with no fault, every job gives what its plain computation gives", async () => {
-  for (const seed of upTo(30)) await requireClean(seed, { calm: true });
+  const untried = new Set(Object.keys(JOBS));
+  for (let seed = 1; seed <= 30 || (untried.size > 0 && seed < 100); seed++) {
+    const { failure, notes } = await simulate(seed, { calm: true });
+    expect(failure, `seed ${seed}`).toBeUndefined();
+    untried.delete(/^job "(.+?)"/.exec(notes[0][1])[1]);
+  }
+  expect([...untried]).toEqual([]);
 });
 
 it("under faults and operations, the invariants hold and the output is the same", async () => {
-  for (const seed of upTo(36)) await requireClean(seed);
+  for (let seed = 1; seed <= 36; seed++) {
+    const { failure } = await simulate(seed);
+    expect(failure, `npm run simulate -- --seed ${seed}`).toBeUndefined();
+  }
 });
 
-it.each(KEPT)("seed %i passes", (seed) => requireClean(seed));
+it("the compacting seeds pile up eight runs, and merge the upper ones", async () => {
+  const stacks = [];
+  for (const seed of [50, 100, 150]) {
+    const { world, failure } = await simulate(seed, { calm: true });
+    expect(failure, `seed ${seed}`).toBeUndefined();
+    for (const { target, payload } of world.calls({ op: "store.putIfAbsent", target: "/_metadata" })) {
+      const { files } = unseal(target, payload).subtasks[0];
+      stacks.push(files.map(({ name }) => name));
+    }
+  }
+  // The ninth file holds the source's state.
+  const isMerged = (files, next) => files.length === 9 && next?.[0] === files[0] && next.length < 8;
+  expect(stacks.some((files, index) => isMerged(files, stacks[index + 1]))).toBe(true);
+});
 
 it("the job that is crashed at every call has several checkpoints, state files, and late and rejected records", async () => {
   const { world, failure } = await crashAt(undefined);

@@ -1,5 +1,5 @@
 import type { World } from "../world/world.ts";
-import { onRecordChange } from "./stored.ts";
+import { onRecordChange } from "./changes.ts";
 import { Violation } from "./violation.ts";
 
 /** What an injected fault may surface as. */

@@ -1,14 +1,12 @@
 import type { JobRecord } from "../../core/job/record.ts";
 import type { Call } from "../world/calls.ts";
 import type { World } from "../world/world.ts";
+import { committedBy, discardedBy, onRecordChange, type RecordChange } from "./changes.ts";
 import {
   checkpointFolderOf,
-  committedBy,
   folderOf,
   isStoreWrite,
   locationOf,
-  onRecordChange,
-  type RecordChange,
   readStoredSnapshot,
   type StoredSnapshot,
 } from "./stored.ts";
@@ -39,6 +37,7 @@ export class SnapshotWatch {
     const { before, after } = change;
     this.#jobs.set(after.id, after);
     if (after.origin && after.settings.claim) this.release(locationOf(this.world, after.origin.handle));
+    this.#checkDiscard(change);
     const handle = committedBy(change);
     if (handle) {
       const snapshot = this.#complete(locationOf(this.world, handle), before);
@@ -51,6 +50,24 @@ export class SnapshotWatch {
       if (kind !== "savepoint" || !result?.ok || result.checkpoint !== id) continue;
       this.#complete(location, before);
       this.#savepoints.add(location);
+    }
+  }
+
+  #checkDiscard(change: RecordChange): void {
+    const { world } = this;
+    const discarded = discardedBy(world, change);
+    if (!discarded) return;
+    const location = locationOf(world, discarded);
+    const isIntact = (file: string): boolean => {
+      const [stored, written] = [world.store.peek(file), this.#writes.get(file)?.payload];
+      return stored !== undefined && written !== undefined && Buffer.compare(stored, written as Uint8Array) === 0;
+    };
+    // To the command, a file that the store refuses to give is as unreadable as a damaged one.
+    const wasRefused = ({ invocation, fault }: Call): boolean =>
+      invocation === change.call.invocation && (fault === "fail" || fault === "lose-reply");
+    if (world.calls({ op: ["store.get", "store.head"], when: wasRefused }).length > 0) return;
+    if (this.#completed.get(location)?.files.every(isIntact)) {
+      throw new Violation(3, `${location} was discarded, and nothing is wrong with it`);
     }
   }
 

@@ -1,16 +1,10 @@
 import type { JobRecord } from "../../core/job/record.ts";
 import type { World } from "../world/world.ts";
-import {
-  checkpointFolderOf,
-  checksumOf,
-  committedBy,
-  locationOf,
-  onRecordChange,
-  type RecordChange,
-} from "./stored.ts";
+import { committedBy, discardedBy, onRecordChange, type RecordChange } from "./changes.ts";
+import { checkpointFolderOf, checksumOf, locationOf } from "./stored.ts";
 import { Violation } from "./violation.ts";
 
-/** Checks every write of a job record against the one before it. It expects that nobody discards a checkpoint. */
+/** Checks every write of a job record against the one before it. */
 export function watchRecords(world: World): void {
   const highestIds = new Map<string, number>();
   const wantLocations = new Set<string>();
@@ -24,7 +18,7 @@ export function watchRecords(world: World): void {
     checkLocations(world, change, atStart || wantLocations.has(after.id));
     if (after.pending.some(({ kind }) => kind === "checkpoint")) wantLocations.add(after.id);
     checkCommit(change);
-    checkRetained(change);
+    checkRetained(change, discardedBy(world, change)?.id);
     checkRecovery(world, change);
   });
 }
@@ -75,19 +69,19 @@ function checkCommit(change: RecordChange): void {
   }
 }
 
-function checkRetained(change: RecordChange): void {
+function checkRetained(change: RecordChange, discarded: number | undefined): void {
   const { before, after } = change;
   const handle = committedBy(change);
   const kept = handle
     ? [...before.retained.filter(({ kind }) => kind === "checkpoint"), handle].slice(-before.settings.retained)
-    : before.retained;
+    : before.retained.filter(({ id }) => id !== discarded);
   const expected = after.status === "CANCELED" && after.settings.deleteOnCancel ? [] : kept;
   const names = (handles: JobRecord["retained"]): string => handles.map((each) => `${each.id}:${each.checksum}`).join();
   if (names(after.retained) !== names(expected)) {
     const ids = (job: JobRecord): string => job.retained.map(({ id }) => id).join(", ");
     throw new Violation(3, `the retained checkpoints went from [${ids(before)}] to [${ids(after)}]`);
   }
-  if (before.origin && !after.origin && after.retained.length === 0) {
+  if (before.origin && !after.origin && after.retained.length === 0 && before.origin.handle.id !== discarded) {
     throw new Violation(3, "the job gave up its origin before it had a checkpoint of its own");
   }
 }
@@ -95,6 +89,7 @@ function checkRetained(change: RecordChange): void {
 /** The invocation that begins an attempt must itself have read each snapshot that the job could restore. */
 function checkRecovery(world: World, { call, before, after }: RecordChange): void {
   if (after.attempt === before.attempt) return;
+  if (before.forgotten) throw new Violation(3, "the job began again after its checkpoints were deleted");
   if (after.startFrom !== undefined) throw new Violation(3, `the job began empty, not from ${after.startFrom}`);
   const handles = after.retained.length > 0 || !after.origin ? after.retained : [after.origin.handle];
   if (after.lastRestored?.handle.id !== handles.at(-1)?.id) {

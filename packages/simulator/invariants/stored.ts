@@ -61,30 +61,6 @@ export function readStoredSnapshot(world: World, location: string): StoredSnapsh
   };
 }
 
-/** A write of a job record that took effect. */
-export interface RecordChange {
-  readonly call: Call;
-  readonly before: JobRecord;
-  readonly after: JobRecord;
-}
-
-export function onRecordChange(world: World, observer: (change: RecordChange) => void): void {
-  const records = new Map<string, JobRecord>();
-  world.onLanded((call) => {
-    if (call.op !== "table.put" || call.result !== true || !call.target.endsWith("/record")) return;
-    const after = call.payload as JobRecord;
-    const before = records.get(after.id);
-    records.set(after.id, after);
-    if (before) observer({ call, before, after });
-  });
-}
-
-/** The snapshot that this write made the job's recovery point. */
-export function committedBy({ before, after }: RecordChange): SnapshotHandle | undefined {
-  const newest = after.retained.at(-1);
-  return newest && !before.retained.some(({ id }) => id === newest.id) ? newest : undefined;
-}
-
 export function isStoreWrite({ op }: Call): boolean {
   return op === "store.put" || op === "store.putIfAbsent";
 }

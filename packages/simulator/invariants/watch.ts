@@ -5,8 +5,8 @@ import { BucketWatch, type LineObserver } from "./output.ts";
 import { watchRecords } from "./record.ts";
 
 /**
- * Makes a world's runs throw a `Violation` at the call that breaks an invariant. It is for one lineage, in which
- * nobody discards a checkpoint or allows duplicates. Whether the flagged lines are the right ones is for `onLine`.
+ * Makes a world's runs throw a `Violation` at the call that breaks an invariant. It is for one lineage, of which
+ * one job runs at a time. Whether the flagged lines are the right ones is for `onLine`.
  */
 export function watchInvariants(world: World, onLine: LineObserver = () => undefined): SnapshotWatch {
   watchRecords(world);

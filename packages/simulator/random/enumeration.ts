@@ -1,7 +1,7 @@
 import { watchInvariants } from "../invariants/watch.ts";
 import { Dice } from "../world/dice.ts";
 import { World } from "../world/world.ts";
-import { fileInput } from "./input.ts";
+import { fileInput } from "./file-input.ts";
 import { PATIENCE_MS } from "./operator.ts";
 import { type Run, requireRest } from "./run.ts";
 import { JOBS } from "./shapes.ts";
@@ -27,7 +27,7 @@ export async function countCrashPoints(): Promise<number> {
 export async function crashAt(point: number | undefined): Promise<Run> {
   const world = new World({ workMs: 200, tickMs: 2000, pace: { batchBytes: 120, pollMs: 300, urgentPollMs: 100 } });
   const workload = new Workload(fileInput(new Dice(INPUT_SEED), "bounded", 0), JOBS["two sinks"]);
-  watchInvariants(world, (folder, line) => workload.onFlagged(folder, line));
+  watchInvariants(world, (bucket, line) => workload.onFlagged(bucket, line));
   for (const { deliver } of workload.input.deliveries) deliver(world);
   const fault = (point ?? 0) % 2 === 0 ? "crash-before" : "crash-after";
   const crash = point === undefined ? undefined : world.intercept({}, fault, { skip: point >> 1, times: 1 });

@@ -5,7 +5,8 @@ import type { World } from "../world/world.ts";
 
 const AT_ONCE = ["fail", "lose-reply", "repeat", "crash-before", "crash-after"] as const;
 const TIMED = ["delay", "delay-reply", "land-late", "lag", "pause", "zombie"] as const;
-type Kind = (typeof AT_ONCE)[number] | (typeof TIMED)[number];
+const KINDS = [...AT_ONCE, ...TIMED];
+type Kind = (typeof KINDS)[number];
 
 /** The longest that a fault goes on acting after it struck. */
 export const LINGER_MS = 70_000;
@@ -32,7 +33,7 @@ const WEAK_SPOTS: readonly ((call: Call) => boolean)[] = [
 export function injectFaults(world: World, dice: Dice, forMs: number): void {
   const healsAt = world.clock.now() + forMs;
   const isOn = (): boolean => world.clock.now() < healsAt;
-  const kinds = [dice.pick([...AT_ONCE, ...TIMED]), ...[...AT_ONCE, ...TIMED].filter(() => dice.chance(0.35))];
+  const kinds = [dice.pick(KINDS), ...KINDS.filter(() => dice.chance(0.35))];
   const rate = dice.pick([0.003, 0.01, 0.03, 0.06]);
   const isWeakSpot = dice.pick(WEAK_SPOTS);
   const weakRate = dice.pick([0.05, 0.2, 0.5]);

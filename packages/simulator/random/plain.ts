@@ -99,3 +99,14 @@ export function quietSpells(hits: readonly Hit[], quietMs: number): Computed {
   });
   return { facts, late };
 }
+
+/** Each key's hits in time order, two by two. One that has waited for more than `ttlMs` stays single. */
+export function paired(hits: readonly Hit[], ttlMs: number): Computed {
+  const { found, late } = runs(hits, ttlMs);
+  const facts = found.flatMap((run) =>
+    run.map(
+      (hit, index) => `hit ${hit.id} ${index % 2 === 0 ? "waits" : `joins ${run[index - 1]?.id}, the 1 that waited`}`,
+    ),
+  );
+  return { facts, late };
+}

@@ -3,10 +3,10 @@ import { Violation } from "../invariants/violation.ts";
 import { watchInvariants } from "../invariants/watch.ts";
 import { Dice } from "../world/dice.ts";
 import { World } from "../world/world.ts";
+import { act } from "./actions.ts";
 import { injectFaults, LINGER_MS } from "./faults.ts";
-import { fileInput, type Input, kinesisInput } from "./input.ts";
-import { Operator, PATIENCE_MS } from "./operator.ts";
-import { randomWorld } from "./settings.ts";
+import { Operator, PATIENCE_MS, SAVEPOINTS } from "./operator.ts";
+import { setupOf } from "./setup.ts";
 import { JOBS } from "./shapes.ts";
 import { Workload } from "./workload.ts";
 
@@ -23,17 +23,19 @@ const MAX_RESUMES = 12;
 /** One run: a random job under random faults and operations, then healed, and held to its plain computation. */
 export async function simulate(seed: number, { calm = false } = {}): Promise<Run> {
   const dice = new Dice(seed);
-  const options = randomWorld(dice);
-  const world = new World(options);
+  const setup = setupOf(seed, dice);
+  const { name, input, spanMs } = setup;
+  const world = new World(setup.world);
   const notes: [number, string][] = [];
   const note = (what: string): void => void notes.push([world.calls().length, what]);
 
-  const { spanMs, input, name } = randomWork(dice);
   const { kind } = input;
-  note(`job "${name}" on ${kind} input of ${input.hits.length} hits, for ${spanMs} ms, in ${JSON.stringify(options)}`);
-  const workload = new Workload(input, JOBS[name]);
-  const snapshots = watchInvariants(world, (folder, line) => workload.onFlagged(folder, line));
-  const operator = new Operator(world, dice.fork(), workload, snapshots, note);
+  note(
+    `job "${name}" on ${kind} input of ${input.hits.length} hits, for ${spanMs} ms, in ${JSON.stringify(setup.world)}`,
+  );
+  const workload = new Workload(input, JOBS[name], setup.ballastBytes);
+  const snapshots = watchInvariants(world, (bucket, line) => workload.onFlagged(bucket, line));
+  const operator = new Operator(world, dice.fork(), workload, setup.options, snapshots, note);
   for (const { atMs, deliver } of input.deliveries) world.clock.after(atMs, () => deliver(world));
   // Old enough for a lagging listing to show: a bounded job cannot know of a file that it is never told of.
   if (kind === "bounded") await world.runFor(LINGER_MS);
@@ -42,12 +44,8 @@ export async function simulate(seed: number, { calm = false } = {}): Promise<Run
     if (!calm) injectFaults(world, dice.fork(), spanMs);
     const healsAt = world.clock.now() + spanMs;
     await operator.begin();
-    await operate(
-      world,
-      operator,
-      calm ? [] : Array.from({ length: dice.between(0, 5) }, () => dice.between(0, spanMs / 2)),
-      healsAt,
-    );
+    const pausesMs = calm ? [] : Array.from({ length: dice.between(0, 5) }, () => dice.between(0, spanMs / 2));
+    await operate(world, operator, pausesMs, healsAt);
     note("healed");
     await finish(world, operator, workload);
     workload.requireComplete();
@@ -56,17 +54,6 @@ export async function simulate(seed: number, { calm = false } = {}): Promise<Run
   } catch (error) {
     return { world, notes, failure: error as Error };
   }
-}
-
-function randomWork(dice: Dice): { spanMs: number; input: Input; name: keyof typeof JOBS } {
-  if (dice.chance(0.06)) {
-    const name = dice.pick(["numbering", "numbering", "timers", "sessions"] as const);
-    return { spanMs: 25_000, input: fileInput(dice, "watched", 25_000, true), name };
-  }
-  const spanMs = dice.pick([6000, 6000, 12_000, 12_000, 25_000]);
-  const kind = dice.pick(["bounded", "bounded", "bounded", "bounded", "watched", "watched", "kinesis"] as const);
-  const input = kind === "kinesis" ? kinesisInput(dice, spanMs) : fileInput(dice, kind, spanMs);
-  return { spanMs, input, name: dice.pick(Object.keys(JOBS) as (keyof typeof JOBS)[]) };
 }
 
 async function operate(world: World, operator: Operator, pausesMs: readonly number[], healsAt: number): Promise<void> {
@@ -78,7 +65,7 @@ async function operate(world: World, operator: Operator, pausesMs: readonly numb
   };
   for (const pauseMs of pausesMs) {
     await passTime(world.clock.now() + pauseMs);
-    if (world.clock.now() < healsAt) await operator.act();
+    if (world.clock.now() < healsAt) await act(operator);
   }
   if (world.clock.now() < healsAt) await passTime(healsAt);
 }
@@ -108,7 +95,7 @@ async function catchUpAndDrain(world: World, operator: Operator, workload: Workl
       if (workload.deliverRest(world) || (workload.input.idle && !workload.isComplete)) continue;
       await job.parked(PATIENCE_MS);
       workload.requireCaughtUp();
-      const drained = await operator.perform({ kind: "stop", target: "/savepoints", drain: true });
+      const drained = await operator.perform({ kind: "stop", target: SAVEPOINTS, drain: true });
       if (drained?.ok) await job.ended(PATIENCE_MS);
       return drained?.ok === true;
     }

@@ -40,17 +40,34 @@ export function randomOptions(dice: Dice): SubmitOptions {
       [`${CHECKPOINTING}.tolerable-failed-checkpoints`]: dice.pick([0, 2, 100]),
       [`${CHECKPOINTING}.num-retained`]: dice.between(1, 3),
       [`${CHECKPOINTING}.dir`]: dice.chance(0.1) ? "s3://elsewhere" : "",
+      [`${CHECKPOINTING}.externalized-checkpoint-retention`]: `${dice.chance(0.25) ? "DELETE" : "RETAIN"}_ON_CANCELLATION`,
       [`${CHECKPOINTING}.incremental`]: dice.chance(0.8),
       [`${CHECKPOINTING}.data-inline-threshold`]: dice.pick([0, 0, 300, 20_000]),
       [`${CHECKPOINTING}.create-directories-on-job-start`]: dice.chance(0.5),
       "execution.state-recovery.claim-mode": dice.chance(0.2) ? "CLAIM" : "NO_CLAIM",
       "pipeline.max-parallelism": dice.pick([4, 7, 128]),
+      "belayer.recovery.allow-duplicates": false,
       "belayer.until-idle": dice.chance(0.1),
       "restart-strategy.type": dice.pick(["exponential-delay", "exponential-delay", "fixed-delay", "disable"]),
       "restart-strategy.fixed-delay.attempts": 3,
       "restart-strategy.fixed-delay.delay": 200,
       "restart-strategy.exponential-delay.initial-backoff": 200,
       "restart-strategy.exponential-delay.max-backoff": 3000,
+    },
+  };
+}
+
+/** Under which each checkpoint builds on the last, many times over. A change of parallelism would write all anew. */
+export function pilingOptions(dice: Dice, usualParallelism: number): SubmitOptions {
+  const { parallelism, config } = randomOptions(dice);
+  return {
+    parallelism: dice.chance(0.8) ? usualParallelism : parallelism,
+    config: {
+      ...config,
+      [`${CHECKPOINTING}.interval`]: dice.pick([600, 1000]),
+      [`${CHECKPOINTING}.min-pause`]: 0,
+      [`${CHECKPOINTING}.incremental`]: true,
+      [`${CHECKPOINTING}.data-inline-threshold`]: dice.pick([0, 0, 0, 300]),
     },
   };
 }

@@ -8,8 +8,8 @@ import {
   type WindowResult,
   type Windows,
 } from "../../sdk/index.ts";
-import type { Hit } from "./input.ts";
-import { type Computed, numbered, quietSpells, regrouped, sessions, windowed } from "./plain.ts";
+import { type Hit, MANY_KEYS } from "./input.ts";
+import { type Computed, numbered, paired, quietSpells, regrouped, sessions, windowed } from "./plain.ts";
 
 /**
  * What a job does between its source and one sink. Each result is a list of facts, and each fact must appear once.
@@ -110,6 +110,30 @@ const timers: Shape = {
       }),
 };
 
+/** Every other hit of a key deletes its state, so a row that comes back from an older run shows in the output. */
+function pairs(ttlMs: number): Shape {
+  return {
+    plain: (hits) => paired(hits, ttlMs),
+    build: (hits, version, ballast) =>
+      hits
+        .keyBy((hit) => hit.key)
+        .process({
+          ...versioned("pairs", version, () => ({ weight: 0, id: 0, ballast: "" })),
+          ordered: true,
+          ...(Number.isFinite(ttlMs) && { ttl: ttlMs }),
+          onEvent({ weight, id }, hit, ctx: ProcessContext<string, string[]>) {
+            if (weight > 0) {
+              ctx.emit([`hit ${hit.id} joins ${id}, the ${weight / version} that waited`]);
+              return ctx.clear();
+            }
+            ctx.emit([`hit ${hit.id} waits`]);
+            // Only the first rows are heavy, so that small runs pile up on a large one.
+            return { weight: version, id: hit.id, ballast: hit.id < MANY_KEYS.length ? ballast : "" };
+          },
+        }),
+  };
+}
+
 const twoStages: Shape = {
   plain: (hits) => regrouped(hits, 5000, 15_000),
   build: (hits, version, ballast) =>
@@ -143,6 +167,9 @@ export const JOBS = {
   sliding: [windowShape(sliding(4000, 2000), false, (hits) => windowed(hits, 4000, 2000))],
   sessions: [windowShape(session(3005), true, (hits) => sessions(hits, 3005))],
   timers: [timers],
+  pairs: [pairs(Number.POSITIVE_INFINITY)],
+  "pairs with a short ttl": [pairs(7005)],
+  "pairs with a long ttl": [pairs(65_005)],
   "two stages": [twoStages],
   "two sinks": [numbering, tumblingShape],
 } satisfies Record<string, readonly Shape[]>;

@@ -1,8 +1,7 @@
 import { parentPort } from "node:worker_threads";
-import type { JobRecord } from "../../core/job/record.ts";
-import { describeCall } from "../world/calls.ts";
 import { countCrashPoints, crashAt } from "./enumeration.ts";
-import { type Run, simulate } from "./run.ts";
+import { simulate } from "./run.ts";
+import { traceOf } from "./trace.ts";
 
 // What scripts/simulate.mjs and scripts/mutations.mjs bundle, and run in worker threads.
 
@@ -15,20 +14,6 @@ let unhandled: Error | undefined;
 process.on("unhandledRejection", (error) => {
   unhandled ??= new Error(`a promise was rejected and nothing handled it: ${(error as Error).stack}`);
 });
-
-function traceOf({ world, notes }: Run): string {
-  const lines = world.calls().map((call) => {
-    const record = call.op === "table.put" && call.target.endsWith("/record") && call.result;
-    if (!record) return describeCall(call);
-    const { status, attempt, activity, pending, retained, failure } = call.payload as JobRecord;
-    const open = pending.map(({ id, kind, purpose }) => `${id}:${kind}:${purpose}`);
-    const failed =
-      failure && failure.at >= call.at + call.invocation.skewMs ? ` ${failure.name}: ${failure.message}` : "";
-    return `${describeCall(call)}\n    => ${status} ${activity.kind} ${attempt}, pending [${open}], retained [${retained.map(({ id }) => id)}]${failed}`;
-  });
-  for (const [calls, what] of notes.toReversed()) lines.splice(calls, 0, `# ${what}`);
-  return lines.join("\n");
-}
 
 async function carryOut(order: Order): Promise<unknown> {
   if (order.kind === "count-crash-points") return countCrashPoints();

@@ -1,4 +1,5 @@
 import { buckets, type Job, job } from "../../sdk/index.ts";
+import type { Bucket } from "../invariants/output.ts";
 import { Violation } from "../invariants/violation.ts";
 import type { World } from "../world/world.ts";
 import type { Hit, Input } from "./input.ts";
@@ -7,22 +8,23 @@ import type { Shape } from "./shapes.ts";
 /** A job, its input, and the account of which of its results have been flagged. */
 export class Workload {
   readonly outputs: readonly string[];
-  readonly #expected: ReadonlySet<string>;
   readonly #owed: Set<string>;
+  /** For each fact that is no longer owed, the bucket that holds it. */
+  readonly #holders = new Map<string, Readonly<Bucket>>();
   #close: Input["close"];
 
   constructor(
     readonly input: Input,
     private readonly shapes: readonly Shape[],
+    private readonly ballastBytes = 0,
   ) {
     this.outputs = shapes.map((_, index) => `/out/${index}`);
     this.#close = input.close;
-    this.#expected = new Set(this.#factsOf(input.hits));
-    this.#owed = new Set(this.#expected);
+    this.#owed = new Set(this.#factsOf(input.hits));
   }
 
   job(version: number): Job {
-    const ballast = "x".repeat(this.input.isWide ? 1200 : 0);
+    const ballast = "x".repeat(this.ballastBytes);
     return job("simulated", () => {
       const hits = this.input.source();
       return this.shapes.map((shape, index) =>
@@ -31,13 +33,17 @@ export class Workload {
     });
   }
 
-  onFlagged(folder: string, line: string): void {
+  onFlagged(bucket: Readonly<Bucket>, line: string): void {
+    const { folder } = bucket;
     const record = JSON.parse(line) as string[] & Hit & { text: string };
     const facts = folder.endsWith("_late") ? [record.id] : folder.endsWith("_rejected") ? [record.text] : record;
     for (const fact of facts.map((each) => `${folder}: ${each}`.trimEnd())) {
-      if (this.#owed.delete(fact)) continue;
-      if (this.#expected.has(fact)) throw new Violation(1, `"${fact}" was flagged twice`);
-      throw new Violation(7, `"${fact}" was flagged, and is no result of this input. ${this.owed()}`);
+      const holder = this.#holders.get(fact);
+      if (!holder && !this.#owed.delete(fact)) {
+        throw new Violation(7, `"${fact}" was flagged, and is no result of this input. ${this.owed()}`);
+      }
+      if (!holder || holder.isAbandoned) this.#holders.set(fact, bucket);
+      else if (!bucket.isAbandoned) throw new Violation(1, `"${fact}" was flagged twice`);
     }
   }
 

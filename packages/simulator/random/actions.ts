@@ -1,0 +1,184 @@
+import { NotFound } from "../../core/errors.ts";
+import { changeInterval, suspendIdleJob } from "../../core/job/control.ts";
+import { isTerminal, type Operation } from "../../core/job/record.ts";
+import { findJob } from "../../core/job/store.ts";
+import { cleanOutput } from "../../core/output/clean.ts";
+import { discardCheckpoint } from "../../core/recovery/discard.ts";
+import { advanceUpgrade } from "../../core/upgrade/advance.ts";
+import { beginUpgrade } from "../../core/upgrade/begin.ts";
+import { handlesOf } from "../invariants/changes.ts";
+import { folderOf, locationOf, readStoredSnapshot } from "../invariants/stored.ts";
+import type { SimulatedJob } from "../world/job.ts";
+import { type Operator, PATIENCE_MS, SAVEPOINTS } from "./operator.ts";
+
+const SAVEPOINT = { kind: "savepoint", target: SAVEPOINTS } as const;
+
+const ACTIONS: Record<string, (operator: Operator) => Promise<unknown>> = {
+  checkpoint: (operator) => operator.ask({ kind: "checkpoint", full: operator.dice.chance(0.3) }),
+  savepoint: keepSavepoint,
+  stop: (operator) => stopAndGoOn(operator, { kind: "stop", target: SAVEPOINTS, drain: false }),
+  "cancel with a savepoint": (operator) => stopAndGoOn(operator, { ...SAVEPOINT, cancel: true }),
+  upgrade,
+  cancel: (operator) => (operator.current.record.settings.deleteOnCancel ? goBack(operator) : cancelAndGoOn(operator)),
+  "go back to a savepoint": goBack,
+  "start from an old savepoint": startFromOldSavepoint,
+  "revive an earlier job": reviveEarlier,
+  resume: (operator) => operator.resume(),
+  suspend: suspendAndResume,
+  "change the interval": (operator) => operator.call((ports) => changeInterval(ports, operator.current.id, 2000)),
+  clean,
+  dispose,
+  damage: (operator) => damage(operator, async () => {}),
+  "damage and discard": (operator) => damage(operator, discardUnreadable),
+};
+
+/** Does one thing that a person can do to a job, and sees to it that the lineage goes on. */
+export async function act(operator: Operator): Promise<void> {
+  const [name, action] = operator.dice.pick(Object.entries(ACTIONS));
+  operator.note(name);
+  await action(operator);
+  await operator.keepGoing();
+}
+
+async function keepSavepoint(operator: Operator): Promise<void> {
+  const result = await operator.ask(SAVEPOINT);
+  if (result) operator.savepoints.push(result);
+}
+
+async function stopAndGoOn(operator: Operator, operation: Operation): Promise<void> {
+  const job = operator.current;
+  const result = await operator.perform(operation);
+  if (!result?.ok) return;
+  await job.ended(PATIENCE_MS);
+  // A job whose checkpoints went with its cancellation refuses to be resumed.
+  if (operator.dice.chance(0.15) && (await operator.resume())) return;
+  await operator.start(result.location);
+}
+
+/** Ticks must carry it through, whether or not the operator stays to push it along. */
+async function upgrade(operator: Operator): Promise<void> {
+  const { world, dice, current } = operator;
+  const spec = await operator.stageNewerCode();
+  let view = await operator.call((ports) => beginUpgrade(ports, current.id, spec, SAVEPOINTS));
+  for (let looks = dice.pick([0, 10]); looks > 0 && /ing$/.test(view?.state ?? ""); looks--) {
+    await world.runFor(1500);
+    view = await operator.call((ports) => advanceUpgrade(ports, current.id));
+  }
+  const to = view?.to;
+  if (to) await current.until((record) => isTerminal(record) || current.resultOf(to), PATIENCE_MS);
+}
+
+/** False if the job has ended otherwise. */
+async function cancel(operator: Operator, job: SimulatedJob): Promise<boolean> {
+  if (!(await operator.persist(() => job.cancel()))) return false;
+  await job.ended(PATIENCE_MS);
+  if (operator.dice.chance(0.3)) await clean(operator);
+  return true;
+}
+
+async function cancelAndGoOn(operator: Operator): Promise<unknown> {
+  const { world, dice, current: job } = operator;
+  const savepoint = dice.chance(0.5) ? await operator.perform(SAVEPOINT) : undefined;
+  if (!(await cancel(operator, job))) return;
+  if (savepoint?.ok && (await operator.tryStart(savepoint.location))) return;
+  const { retained, origin } = job.record;
+  const newest = retained.at(-1) ?? origin?.handle;
+  if (!newest || dice.chance(0.3)) return operator.resume();
+  const location = locationOf(world, newest);
+  const byFolder = newest !== origin?.handle && newest.kind === "checkpoint" && dice.chance(0.5);
+  return operator.start(byFolder ? folderOf(location) : location);
+}
+
+/** Takes a savepoint, lets the job go on, cancels it, and starts from the savepoint even if that repeats output. */
+async function goBack(operator: Operator): Promise<void> {
+  const { world, dice, current: job } = operator;
+  const savepoint = await operator.perform(SAVEPOINT);
+  if (!savepoint?.ok) return;
+  // Then nothing will commit the buckets that the savepoint holds.
+  if (dice.chance(0.4)) for (const task of world.alive("task")) task.crash();
+  await world.runFor(dice.between(0, 6000));
+  if (!(await cancel(operator, job))) return;
+  if (dice.chance(0.5) && (await operator.tryStart(savepoint.location))) return;
+  await operator.start(savepoint.location, { allowDuplicates: true });
+}
+
+async function startFromOldSavepoint(operator: Operator): Promise<void> {
+  const result = operator.dice.pick(operator.savepoints)?.();
+  if (result?.ok) await operator.tryStart(result.location);
+}
+
+async function reviveEarlier(operator: Operator): Promise<void> {
+  const job = operator.dice.pick(operator.jobs) as SimulatedJob | undefined;
+  if (!job || job.id === operator.current.id) return;
+  await operator.resume(job);
+  const record = await job.until(
+    (each) => !each.revived || each.activity.kind === "ended" || each.unreadable,
+    PATIENCE_MS,
+  );
+  if (!record.revived) return;
+  // Its snapshot may have been claimed or disposed of.
+  await operator.persist(() => job.cancel());
+  await job.ended(PATIENCE_MS);
+}
+
+async function suspendAndResume(operator: Operator): Promise<void> {
+  const { world, dice, current } = operator;
+  const idle = await operator.call((ports) => suspendIdleJob(ports, current.id));
+  if (idle?.status !== "SUSPENDED") await operator.ask({ kind: "suspend" });
+  await world.runFor(dice.between(0, 6000));
+  await operator.resume();
+}
+
+async function clean(operator: Operator): Promise<void> {
+  const output = operator.dice.pick(operator.workload.outputs);
+  await operator.call((ports) =>
+    cleanOutput(ports.store, output, { findJob: (id) => findJob(ports, id), dryRun: false }),
+  );
+}
+
+/** Once a job has a checkpoint of its own, it must need nothing that came before. */
+async function dispose({ world, current, jobs, savepoints, snapshots }: Operator): Promise<void> {
+  if (current.record.retained.at(-1)?.kind !== "checkpoint") return;
+  // A job on trial still needs the way back.
+  if (current.record.replaces && current.record.lastFlagged === 0) return;
+  const earlier = jobs.filter((job) => job.id !== current.id && isTerminal(job.record));
+  const folders = earlier.flatMap((job) => [
+    job.checkpointFolder,
+    ...job.record.retained.map((handle) => locationOf(world, handle)),
+  ]);
+  for (const result of savepoints.map((resultOf) => resultOf())) if (result?.ok) folders.push(result.location);
+  for (const folder of folders) snapshots.release(folder);
+  await world.store.delete(folders.flatMap((folder) => world.store.locationsUnder(folder)));
+}
+
+/** Flips a bit in a retained checkpoint, kills the tasks, and later puts the file right. */
+async function damage(
+  operator: Operator,
+  beforeRepair: (operator: Operator, job: SimulatedJob) => Promise<void>,
+): Promise<void> {
+  const { world, dice, current: job } = operator;
+  const { retained } = job.record;
+  const snapshot = retained.length > 0 && readStoredSnapshot(world, locationOf(world, dice.pick(retained)));
+  if (!snapshot) return;
+  const file = dice.pick(snapshot.files);
+  const whole = world.store.peek(file) as Uint8Array;
+  const at = dice.between(0, whole.length - 1);
+  world.write(file, whole.with(at, (whole[at] as number) ^ 1));
+  if (dice.chance(0.7)) for (const task of world.alive("task")) task.crash();
+  await world.runFor(dice.between(1000, 8000));
+  await beforeRepair(operator, job);
+  if (world.store.peek(file)) world.write(file, whole);
+}
+
+/** Asks to give up every snapshot that the job has. Those that can be read are refused. */
+async function discardUnreadable(operator: Operator, job: SimulatedJob): Promise<void> {
+  for (const { id } of handlesOf(job.record).toReversed()) {
+    const plan = await operator
+      .call((ports) => discardCheckpoint(ports, job.id, id))
+      .catch((error: unknown) => {
+        // The job has let go of it, or a try whose answer was lost has discarded it.
+        if (!(error instanceof NotFound)) throw error;
+      });
+    if (plan) operator.note(`discarded ${JSON.stringify(plan)}`);
+  }
+}

@@ -64,7 +64,7 @@ export const BUGS = [
     name: "delete files on an unknown outcome",
     invariant: 4,
     edits: [
-      importing(COMPLETE, 'import { deleteSnapshot as deleteUnsure } from "../snapshot/read.ts";'),
+      importing(COMPLETE, 'import { deleteSnapshot as deleteUnsure } from "../snapshot/files.ts";'),
       before(
         COMPLETE,
         "let snapshot: Snapshot;",

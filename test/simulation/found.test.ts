@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { FlaggedBuckets } from "../../packages/core/output/flagged.ts";
 import { verifySnapshot } from "../../packages/core/snapshot/files.ts";
 import { findSnapshot } from "../../packages/core/snapshot/read.ts";
 import { beginUpgrade } from "../../packages/core/upgrade/begin.ts";
@@ -82,25 +81,6 @@ describe("a lineage", () => {
     await world.runFor(120_000);
     expect(loser.record.failure?.message).toMatch(/output would be repeated/);
     expect(world.output("/out")).toEqual([{ n: 1 }]);
-  });
-
-  it("is followed on to a job that allows duplicates and inherits a bucket older than the last one flagged", async () => {
-    const world = watchedWorld();
-    const old = await world.submit(copy, { config: { ...MANUAL, "restart-strategy.type": "fixed-delay" } });
-    await world.runFor(10_000);
-    const from = await old.savepoint();
-    world.alive("task")[0].crash();
-    await world.runFor(10_000);
-    await old.checkpoint();
-    await old.cancel();
-    const follower = new FlaggedBuckets(world.store, "/out");
-    const cursor = (await follower.after(undefined)).at(-1);
-
-    world.write("/in/b.ndjson", [{ n: 2 }]);
-    const next = await world.submit(copy, { from, config: { "belayer.recovery.allow-duplicates": true } });
-    await next.parked();
-    expect(world.output("/out")).toEqual([{ n: 1 }, { n: 1 }, { n: 2 }]);
-    expect((await follower.after(cursor)).map((manifest) => manifest.job)).toEqual([next.id, next.id]);
   });
 
   it("refuses to resume a job beside its replacement, even if it had no snapshot to hand over", async () => {

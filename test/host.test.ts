@@ -47,6 +47,24 @@ function dataFolder() {
 }
 
 describe("the local host", () => {
+  it("resumes a parked job whose folder is too large for one tick, so that it lists what came meanwhile", async () => {
+    const { serve, submit, write } = dataFolder();
+    const first = await serve();
+    const id = await submit(first.ports, "out", { config: { "execution.checkpointing.interval": "1 min" } });
+    const parked = async ({ ports }, read) => {
+      const job = await readJob(ports, id);
+      return job.activity.kind === "parked" && job.totals.read === read;
+    };
+    for (let file = 0; file < 800; file++) write(`in/_${file}`, "");
+    write("in/2.ndjson", '{"id":2}\n');
+    await until("the job to park", () => parked(first, 2));
+    await first.close();
+    const before = await readJob(first.ports, id);
+
+    const { execution } = await readJob((await serve()).ports, id);
+    expect(execution).toMatchObject({ kind: "long", number: before.execution.number + 1 });
+  });
+
   it("outlives a task's crash, process.exit and endless loop, and so does the job beside them", async () => {
     const { serve, submit, write, flagged, dir } = dataFolder();
     const { ports } = await serve();

@@ -54,3 +54,14 @@ test("a cursor is refused by the job's other output, and taken by its own after 
   rmSync(third.location, { recursive: true });
   expect(await collect(readBuckets(`${dir}/days`, { cursor: third.cursor }))).toMatchObject([{ id: fourth.id }]);
 });
+
+test("a cursor holds after a discard, though the buckets that it has passed are deleted", async () => {
+  const out = outputWriter(diskStore(), `${dir}/discarded`);
+  for (const id of [1, 2]) await out.commit(A, id, [[{ id }]]);
+  const handled = await collect(readBuckets(`${dir}/discarded`));
+  await out.commit(A, 3, [[{ id: 2 }]], { previous: { job: A, checkpoint: 1 } });
+  for (const { location } of handled) rmSync(location, { recursive: true });
+  expect(await collect(readBuckets(`${dir}/discarded`, { cursor: handled[1].cursor }))).toMatchObject([
+    { checkpoint: 3 },
+  ]);
+});

@@ -11,6 +11,7 @@ test.for([
   [() => calendar("day", { timezone: "Asia/Tokyo" }), 'no option "timezone"'],
   [() => calendar("day", "Asia/Tokyo"), "options as an object, with any of: timeZone"],
   [() => tumbling("1 d", { timeZone: "Asia/Tokyo" }), 'use calendar("day", { timeZone })'],
+  [() => tumbling("1 d", -8 * 3_600_000), "only a size"],
   [() => sliding("1 d", "1 h", { timeZone: "Asia/Tokyo" }), "only a size and a slide"],
   [() => session("1 min", "1 h"), "only a gap"],
   [() => files("in", { watch: "false" }), 'true or false as watch, and got "false"'],

@@ -53,11 +53,11 @@ export function requireKind(call: string, name: string, value: unknown, kind: Ki
   }
 }
 
-/** The same function, which refuses a further argument. A number there is let by, as `map` passes an index. */
+/** The same function, which refuses a further argument. The index and the array that `map` passes are let by. */
 export function withNoMore<Call extends (...given: never[]) => unknown>(advice: string, call: Call): Call {
   const checked = (...given: never[]): unknown => {
     const extra: unknown = given[call.length];
-    if (extra !== undefined && typeof extra !== "number") throw new InvalidInput(advice);
+    if (extra !== undefined && !Array.isArray(given[call.length + 1])) throw new InvalidInput(advice);
     return call(...given);
   };
   return checked as Call;

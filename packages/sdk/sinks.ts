@@ -1,6 +1,7 @@
 import type { Bucket } from "../core/output/bucket.ts";
 import type { CommitEvent } from "../core/output/on-commit.ts";
 import { requireKind, requireOptions } from "./arguments.ts";
+import type { SinkSpec } from "./nodes.ts";
 import type { Opaque } from "./opaque.ts";
 
 /** What `onCommit` is given. Its records are the sink's as JSON has them, so a `Date` has become a string. */
@@ -32,5 +33,8 @@ export interface Sink<T> extends Opaque<"Sink"> {
 export function buckets<T>(path: string, options: SinkOptions<T> = {}): Sink<T> {
   requireKind("buckets", "its path", path, "string");
   requireOptions("buckets", options, { onCommit: "function that may be async" });
-  return { ...options, path } as unknown as Sink<T>;
+  return { path, onCommit: options.onCommit?.bind(options) } satisfies Record<
+    keyof SinkSpec,
+    unknown
+  > as unknown as Sink<T>;
 }

@@ -1,5 +1,6 @@
 import { buckets, files, job } from "belayer";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { StateTable } from "../../packages/runtime/state/table.ts";
 import { World } from "../../packages/simulator/world/world.ts";
 import { OFTEN, slowWorld, sorted } from "../support/simulated-jobs.ts";
 
@@ -65,6 +66,110 @@ describe.for([{ remove: true }, { remove: false }])("where the old folder is rem
   });
 });
 
+/** Reads each path in turn until the job parks. Before each, `step` changes the files. */
+async function outputAfter(...steps) {
+  const world = new World();
+  let running = null;
+  for (const [path, step] of steps) {
+    await step(world);
+    if (running) await running.resume({}, copying(path));
+    else running = await world.submit(copying(path));
+    await running.parked();
+  }
+  return sorted(world.output("/out"));
+}
+
+const writing = (location, count) => (world) => world.write(location, numbers(0, count));
+const moving = (from, to) => (world) => copyFolder(world, from, to, { remove: true });
+const nothing = () => {};
+
+test.for([
+  ["has grown and goes to S3", ["/a", writing("/a/x.json", 3)], ["s3://data/in", writing("s3://data/in/x.json", 5)]],
+  ["moves up a level", ["/a/in", writing("/a/in/x.json", 5)], ["/a", moving("/a/in", "/a")]],
+  ["was named outright", ["/a/x.json", writing("/a/x.json", 5)], ["/b", moving("/a", "/b")]],
+  ["is now named outright", ["/a", writing("/a/x.json", 5)], ["/b/x.json", moving("/a", "/b")]],
+  [
+    "is still being copied",
+    ["/a", writing("/a/x.json", 5)],
+    ["/b", writing("/b/x.json", 3)],
+    ["/b", writing("/b/x.json", 5)],
+  ],
+  ["grows as a copy only", ["/a", writing("/a/x.json", 3)], ["/b", writing("/b/x.json", 5)], ["/a", nothing]],
+])("a file that %s gives each record once", async ([, ...steps]) => {
+  expect(await outputAfter(...steps)).toEqual(sorted(numbers(0, 5)));
+});
+
+async function interrupted(world, path) {
+  const running = await world.submit(copying(path), { config: OFTEN });
+  await running.until((record) => record.totals.read > 0);
+  await running.cancel();
+  return running;
+}
+
+test("a file that was not begun is still read, though the new folder has another of its name", async () => {
+  const world = slowWorld();
+  for (const file of [0, 1]) world.write(`/january/${file}.ndjson`, numbers(500 * file, 500));
+  const running = await interrupted(world, "/january");
+  for (const file of [0, 1]) world.write(`/february/${file}.ndjson`, numbers(1000 + 10 * file, 10));
+  await running.resume({}, copying("/february"));
+  await running.parked();
+  expect(sorted(world.output("/out"))).toEqual(sorted(numbers(0, 1020)));
+});
+
+test("a copy that arrives while its original is being read waits for it", async () => {
+  const world = slowWorld();
+  world.write("/a/0.ndjson", numbers(0, 2000));
+  const running = await interrupted(world, "/a");
+  await running.resume({}, copying("/b"));
+  await world.runFor(3000);
+  expect(running.record.totals.read).toBeLessThan(2000);
+  world.write("/b/0.ndjson", numbers(0, 2010));
+  await running.until((record) => record.totals.read >= 2010);
+  await running.parked();
+  expect(world.output("/out")).toEqual(numbers(0, 2010));
+});
+
+test("half a copy of another job's output fails the job, which goes on once the copy is whole", async () => {
+  const world = new World();
+  const upstream = await world.submit(copying("/in", "/a"));
+  for (const file of [0, 1]) {
+    world.write(`/in/${file}.ndjson`, numbers(3 * file, 3));
+    await world.runFor(200_000);
+  }
+  await upstream.cancel();
+  const running = await world.submit(copying("/a"));
+  await running.parked();
+  await running.resume({}, copying("/b"));
+  await running.parked();
+
+  const [{ location }] = world.buckets("/a");
+  await copyFolder(world, location, location.replace("/a", "/b"), { remove: false });
+  expect((await running.ended()).failure?.message).toContain("unfinished copy of /a");
+  await copyFolder(world, "/a", "/b", { remove: true });
+  await running.resume({}, copying("/b"));
+  await running.parked();
+  expect(world.output("/out")).toEqual(numbers(0, 6));
+});
+
+test("a woken job that looks for many files' former names at once restores each row of its state once", async () => {
+  const world = new World();
+  const name = (index) => `/b/${String(index).padStart(6, "0")}.ndjson`;
+  for (let index = 0; index < 1500; index++) world.write(name(index), []);
+  world.write("/a/x.ndjson", numbers(0, 1));
+  const running = await world.submit(copying("/a"), { config: OFTEN });
+  await running.parked();
+  await running.resume({}, copying("/b"));
+  await running.parked();
+
+  const restoring = vi.spyOn(StateTable.prototype, "restoreRow");
+  onTestFinished(() => restoring.mockRestore());
+  for (let index = 1500; index < 1520; index++) world.write(name(index), numbers(index, 1));
+  await running.until((record) => record.totals.read === 21);
+  const keys = restoring.mock.calls.map(([row]) => row.key);
+  expect(keys.length).toBeGreaterThan(1500);
+  expect(new Set(keys).size).toBe(keys.length);
+});
+
 test("another folder's file of the same name and size is a new file", async () => {
   const world = new World();
   world.write("/january/part.ndjson", numbers(0, 3));
@@ -79,9 +184,7 @@ test("another folder's file of the same name and size is a new file", async () =
 test("a file that arrives in the new folder after the job has given up its rest goes on from there", async () => {
   const world = slowWorld();
   world.write("/a/0.ndjson", numbers(0, 500));
-  const running = await world.submit(copying("/a"), { config: OFTEN });
-  await running.until((record) => record.totals.read > 0);
-  await running.cancel();
+  const running = await interrupted(world, "/a");
   await copyFolder(world, "/a", "/on-the-way", { remove: true });
   await running.resume({}, copying("/b"));
   expect((await running.parked()).totals.read).toBeLessThan(500);
@@ -90,24 +193,4 @@ test("a file that arrives in the new folder after the job has given up its rest 
   await running.until((record) => record.totals.read >= 500);
   await running.parked();
   expect(world.output("/out")).toEqual(numbers(0, 500));
-});
-
-test("a job that was down finds files that sort anywhere before its watermark moves", async () => {
-  const world = new World();
-  const name = (index) => `s3://data/in/${String(index).padStart(5, "0")}.ndjson`;
-  for (let index = 0; index < 4000; index += 2) world.write(name(index), [{ t: 0 }]);
-  const timed = job("timed", () =>
-    files("s3://data/in", { watch: true, eventTime: ({ t }) => t, deliveryDelay: 0 })
-      .keyBy(() => "all")
-      .process({ uid: "n", init: () => 0, ordered: true, onEvent: (n) => n + 1 })
-      .to(buckets("/out")),
-  );
-  const running = await world.submit(timed);
-  await running.parked();
-  await running.cancel();
-  await world.runFor(3_600_000);
-
-  for (let index = 1; index < 4000; index += 200) world.write(name(index), [{ t: index }]);
-  await running.resume({}, timed);
-  expect((await running.parked()).totals).toMatchObject({ read: 2020, late: 0 });
 });

@@ -14,6 +14,12 @@ const processing = (onEvent) => () =>
     .process({ uid: "p", init: () => 0, onEvent, onTimer: (state) => state });
 const isKnown = async () => false;
 
+function warnings() {
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  return warn;
+}
+
 test.for([
   ["filter", () => source().filter((record) => isKnown(record))],
   ["map", () => source().map((record) => isKnown(record))],
@@ -34,14 +40,15 @@ test("a context is of no use once its callback has returned", async () => {
   for (const use of uses) expect(use).toThrow('operator "p" used ctx after its callback had returned');
 });
 
-test("a delay in place of a timer's time fails the job", async () => {
+test("a delay in place of a timer's time is logged once", async () => {
+  const warn = warnings();
   const delaying = processing((state, _, ctx) => ctx.setTimer("silence", 600_000) ?? state);
-  expect(await failureOf(delaying, [{ t: NOW }])).toContain("Write ctx.time + 600000");
+  await run(delaying, { "a.ndjson": [{ t: NOW }, { t: NOW }] });
+  expect(warn.mock.calls).toEqual([[expect.stringContaining("For a delay, add ctx.time")]]);
 });
 
 test("the record that makes a total NaN is logged at once, and only the first", async () => {
-  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
-  onTestFinished(() => warn.mockRestore());
+  const warn = warnings();
   const summing = () =>
     source()
       .keyBy(({ t }) => t)
@@ -65,6 +72,6 @@ test("a sink that the job does not return is warned of", async () => {
     records.map(String).to(buckets("/alerts"));
     return records.to(buckets("/out"));
   });
-  const { warnings } = await compile(forgetful, { params: {}, shipped: new Map(), base: "/" });
-  expect(warnings).toEqual([expect.stringContaining("nothing is written to /alerts")]);
+  const plan = await compile(forgetful, { params: {}, shipped: new Map(), base: "/" });
+  expect(plan.warnings).toEqual([expect.stringContaining("nothing is written to /alerts")]);
 });

@@ -1,4 +1,4 @@
-import { files, tumbling } from "belayer";
+import { buckets, files, job, tumbling } from "belayer";
 import { describe, expect, test } from "vitest";
 import { World } from "../../packages/simulator/world/world.ts";
 import { count, jobOf } from "../support/simulated-jobs.ts";
@@ -93,4 +93,24 @@ test("files that arrive one at a time go to each subtask in turn", async () => {
     .calls({ op: "store.get", target: "/in/" })
     .map(({ target, invocation }) => [target, invocation.event.subtask]);
   expect([...new Map(readers).values()]).toEqual([0, 1, 0, 1]);
+});
+
+test("a job that was down finds files that sort anywhere before its watermark moves", async () => {
+  const world = new World();
+  const name = (index) => `s3://data/in/${String(index).padStart(5, "0")}.ndjson`;
+  for (let index = 0; index < 4000; index += 2) world.write(name(index), [{ t: 0 }]);
+  const timed = job("timed", () =>
+    files("s3://data/in", { watch: true, eventTime: ({ t }) => t, deliveryDelay: 0 })
+      .keyBy(() => "all")
+      .process({ uid: "n", init: () => 0, ordered: true, onEvent: (n) => n + 1 })
+      .to(buckets("/out")),
+  );
+  const running = await world.submit(timed);
+  await running.parked();
+  await running.cancel();
+  await world.runFor(3_600_000);
+
+  for (let index = 1; index < 4000; index += 200) world.write(name(index), [{ t: index }]);
+  await running.resume({}, timed);
+  expect((await running.parked()).totals).toMatchObject({ read: 2020, late: 0 });
 });

@@ -49,6 +49,20 @@ test("discard names the buckets of earlier jobs that it would repeat", async () 
   });
 });
 
+test("an ended job stops ticking after a day, though its store refuses every delete", async () => {
+  const { world, old } = await started();
+  await old.parked();
+  const refused = world.intercept({ op: "store.delete" }, "fail");
+  await world.store.put(`${world.ports.root}/work/${old.id}/attempt-1/exchange-0-0`, new Uint8Array());
+  await old.cancel();
+  await world.runFor(25 * 3_600_000);
+  const tries = world.calls({ op: "store.delete" }).length;
+  await world.runFor(3_600_000);
+  refused.release();
+  expect(tries).toBeGreaterThan(100);
+  expect(world.calls({ op: "store.delete" })).toHaveLength(tries);
+});
+
 test("a cancelled job's checkpoints are deleted, though the first try fails", async () => {
   const retention = { "execution.checkpointing.externalized-checkpoint-retention": "DELETE_ON_CANCELLATION" };
   const { world, old } = await started(retention);

@@ -1,15 +1,19 @@
 import { publishCommitted } from "../checkpoint/publish.ts";
 import { sweepCheckpoints, sweepItems, sweepWork } from "../checkpoint/sweep.ts";
-import { CheckpointUnreadable, whenConvenient } from "../errors.ts";
+import { CheckpointUnreadable, PortError, whenConvenient } from "../errors.ts";
 import type { Ports } from "../ports.ts";
 import { releaseClaimedOrigin } from "../recovery/claim-mode.ts";
 import type { Snapshot } from "../snapshot/read.ts";
+import { DAY_MS } from "../units.ts";
 import { owesHandoff } from "../upgrade/trial.ts";
 import { becomeTerminal } from "./lifecycle.ts";
 import { isTerminal, type JobRecord } from "./record.ts";
 import { fileResults } from "./requests.ts";
 import { removeSchedule } from "./schedule.ts";
 import { updateJob } from "./store.ts";
+
+/** A store that refuses deletes for good must not keep an ended job ticking. */
+const CLEAN_UP_FOR_MS = DAY_MS;
 
 /**
  * Does what the record says is still owed: flags, the terminal status, results. Everybody who may follow a crash
@@ -25,9 +29,10 @@ export async function followUp(ports: Ports, seen: JobRecord, known?: Snapshot):
 /** Cleans up after a terminal job. Its schedule goes last, so that a tick repeats what a crash cut short. */
 export async function retire(ports: Ports, job: JobRecord, known?: Snapshot): Promise<void> {
   const outcomes = await Promise.allSettled([...sweepsOf(ports, job, known), sweepWork(ports, job)]);
+  const isHopeless = ports.clock.now() - (job.statusTimes[job.status] ?? 0) > CLEAN_UP_FOR_MS;
   for (const outcome of outcomes) {
-    // No later tick could read such a checkpoint either.
-    if (outcome.status === "rejected" && !(outcome.reason instanceof CheckpointUnreadable)) throw outcome.reason;
+    if (outcome.status === "fulfilled" || outcome.reason instanceof CheckpointUnreadable) continue;
+    if (!(isHopeless && outcome.reason instanceof PortError)) throw outcome.reason;
   }
   await removeSchedule(ports, job);
 }

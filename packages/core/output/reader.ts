@@ -1,7 +1,7 @@
 import { InvalidInput } from "../errors.ts";
 import type { Ports } from "../ports.ts";
 import { type BucketInfo, describeBucket, partsOf } from "./bucket.ts";
-import { jobsIn, listBuckets, listedParts } from "./bucket-listing.ts";
+import { isFlagged, jobsIn, listBuckets, listedParts } from "./bucket-listing.ts";
 import type { Cursor, KeptCursor } from "./cursor.ts";
 import { isCursorOf } from "./cursor.ts";
 import { FlaggedBuckets, type FlaggedOptions, inOrder } from "./flagged.ts";
@@ -91,10 +91,11 @@ class Reading {
   private async requireOwnCursor(next: Manifest | undefined): Promise<void> {
     const cursor = this.unchecked;
     if (!cursor) return;
-    const isOwn = await isCursorOf(this.ports.store, this.output, cursor);
-    // If it is ours and its bucket has been deleted, the next one still names it.
-    const wasNeverHere = (next?.previous?.checkpoint ?? Infinity) < cursor.checkpoint && !this.options.onGap;
-    if (!(isOwn ?? !wasNeverHere)) {
+    const { store } = this.ports;
+    const isOwn = await isCursorOf(store, this.output, cursor);
+    // Buckets are deleted oldest first, so if an older one is here, the cursor's own never was.
+    const older = next?.previous && next.previous.checkpoint < cursor.checkpoint ? next.previous : undefined;
+    if (!(isOwn ?? (!older || this.options.onGap || !(await isFlagged(store, this.output, older))))) {
       throw new InvalidInput(`the cursor is from another output than ${this.output}. Keep one cursor for each output.`);
     }
     if (isOwn || next) this.unchecked = undefined;

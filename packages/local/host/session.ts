@@ -5,6 +5,7 @@ import { listJobs } from "../../core/job/store.ts";
 import { modeOf } from "../../core/job/submission.ts";
 import { publishedId } from "../../core/output/on-commit.ts";
 import { owesHandoff } from "../../core/upgrade/trial.ts";
+import { looksInTurns } from "../../runtime/sources/probes.ts";
 import { CommitCalls } from "./commit-calls.ts";
 import { type Host, startHost } from "./host.ts";
 import { tryLock } from "./lock.ts";
@@ -35,7 +36,11 @@ export async function startSession(spec: StorageSpec, { onTrouble, onOutput }: S
   const unfinished = async (): Promise<JobRecord[]> =>
     (await listJobs(ports)).filter((job) => owns(job) && (!isTerminal(job) || owesHandoff(job)));
   const recover = async (job: JobRecord): Promise<void> => {
-    if (job.activity.kind === "suspended") await resumeJob(ports, job.id, job).catch((e) => onTrouble(job.id, e));
+    const { activity } = job;
+    // Files may have come anywhere while no tick looked, and only a resumed job lists everything.
+    const isBehind = activity.kind === "parked" && activity.alarm.probes.some(looksInTurns);
+    if (activity.kind === "suspended" || isBehind)
+      await resumeJob(ports, job.id, job).catch((e) => onTrouble(job.id, e));
     else await host.adopt(job.id);
   };
 

@@ -7,7 +7,7 @@ import type { ProcessStep } from "../plan/plan.ts";
 import { type Cause, KeptCause, type Push } from "./cause.ts";
 import type { Entry } from "./process-entry.ts";
 
-/** Beside a present-day time, a smaller number can only have been meant as a delay. */
+/** Beside a present-day time, a smaller number was most likely meant as a delay. */
 const LONGEST_DELAY_MS = 366 * DAY_MS;
 
 /** The `ctx` of `onEvent` and `onTimer`. One serves every call, and its functions can be taken off it. */
@@ -16,6 +16,7 @@ export class Context implements ProcessContext<Key, unknown> {
   current: Entry | undefined;
   cause: Cause = new KeptCause(0);
   cleared = false;
+  private hasWarned = false;
   /** Past the end of the input, a timer that sets the next would go on for ever. */
   timersClosed = false;
   /** What an operator downstream threw. It fails the attempt even if the callback catches it. */
@@ -72,9 +73,10 @@ export class Context implements ProcessContext<Key, unknown> {
     if (typeof name !== "string")
       throw new Unrecoverable(`operator "${uid}" sets a timer with no name. Call ctx.setTimer(name, time).`);
     const asked = toEventTime(at);
-    if (asked > 0 && asked < LONGEST_DELAY_MS && this.cause.time > 10 * LONGEST_DELAY_MS) {
-      throw new Unrecoverable(
-        `operator "${uid}" sets a timer for ${asked}, which is in 1970. Write ctx.time + ${asked}.`,
+    if (asked > 0 && asked < LONGEST_DELAY_MS && this.cause.time > 10 * LONGEST_DELAY_MS && !this.hasWarned) {
+      this.hasWarned = true;
+      console.warn(
+        `operator "${uid}" sets a timer for ${asked}, in 1970, so it is due now. For a delay, add ctx.time.`,
       );
     }
     // Time does not run backwards for a key: a timer in the past is due now.

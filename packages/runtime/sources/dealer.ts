@@ -102,11 +102,18 @@ export class Dealer {
 }
 
 function memoryOf(table: StateTable<Json>): Memory {
+  const fetch = async (keys: readonly string[]): Promise<(Json | undefined)[]> => {
+    for (const key of keys) table.wants(key);
+    await table.fetch();
+    return keys.map((key) => table.get(key));
+  };
+  let turn: Promise<unknown> = Promise.resolve();
   return {
-    async getAll(keys): Promise<(Json | undefined)[]> {
-      for (const key of keys) table.wants(key);
-      await table.fetch();
-      return keys.map((key) => table.get(key));
+    // A table fetches for one caller at a time: two at once would each insert its rows.
+    getAll(keys): Promise<(Json | undefined)[]> {
+      const values = turn.then(() => fetch(keys));
+      turn = values.catch(() => {});
+      return values;
     },
     set: (key, value) => table.set(key, value),
     delete: (key) => table.delete(key),

@@ -21,3 +21,8 @@ export async function hasNews(probe: Probe, ports: SourcePorts): Promise<boolean
       );
   }
 }
+
+/** Whether a tick sees only a part of the input, and the rest on other ticks. */
+export function looksInTurns(probe: Probe): boolean {
+  return probe.kind === "files" && (probe as FilesProbe).closedCount > 0;
+}

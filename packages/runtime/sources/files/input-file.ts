@@ -7,8 +7,8 @@ import { MIB } from "../../../core/units.ts";
 import type { Bytes } from "../../formats/bytes.ts";
 import type { Content } from "../../formats/text-stream.ts";
 import type { FilePosition, Fingerprint } from "./position.ts";
+import { TAIL_BYTES } from "./position.ts";
 
-const TAIL_BYTES = 4096;
 const FIRST_BLOCK_BYTES = 64 * 1024;
 
 /** A file that has grown is compared in full up to this size. Past it, each append would cost a read of the file. */

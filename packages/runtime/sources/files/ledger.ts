@@ -4,6 +4,7 @@ import type { Memory, Split } from "../connector.ts";
 import { Moves } from "./moves.ts";
 import { type FilePosition, SETTLE_MS } from "./position.ts";
 import type { FileVersion } from "./ranges.ts";
+import type { Selection } from "./selection.ts";
 
 type Entry =
   | { readonly reading: string }
@@ -31,10 +32,10 @@ export class Ledger {
     private readonly waiting: Map<string, number>,
   ) {}
 
-  static async load(memory: Memory, store: ObjectStore, root: string): Promise<Ledger> {
+  static async load(memory: Memory, store: ObjectStore, selection: Selection): Promise<Ledger> {
     const [waiting = [], roots = []] = (await memory.getAll([WAITING, ROOTS])) as [[string, number][]?, string[]?];
-    const moves = new Moves(store, root, roots);
-    if (roots[0] !== root) memory.set(ROOTS, moves.roots);
+    const moves = new Moves(store, selection, roots);
+    if (roots[0] !== selection.root) memory.set(ROOTS, moves.roots);
     return new Ledger(memory, moves, new Map(waiting));
   }
 
@@ -55,15 +56,18 @@ export class Ledger {
       CONCURRENT_COMPARISONS,
       async (file, index) => own[index] ?? (await this.takeOver(file)),
     );
-    if (entries.includes(undefined)) this.memory.set(STARTED, true);
+    if (own.includes(undefined)) this.memory.set(STARTED, true);
     return files.map((file, index) => {
       const { location, version, sizeBytes, modifiedAt } = file;
       const entry = entries[index];
+      if (entry === "nothing new") return file;
+      // With a version that no file has, the next listing comes back to it.
+      if (entry === "too soon") return { location, version: "" };
       if (entry?.reading !== undefined) {
         if (entry.reading !== version) this.grown.add(location);
         return { location, version: entry.reading };
       }
-      if (entry?.position.version === version && entry.position.end !== "left-out") return file;
+      if (entry?.position.version === version && entry.position.end !== "partly") return file;
       // A changed file goes out with its old position, and its reader finds out whether it has only grown.
       const position = entry?.position ?? { size: sizeBytes, version, modifiedAt };
       const remainingBytes = Math.max(0, sizeBytes - (entry?.position.size ?? 0));
@@ -110,26 +114,53 @@ export class Ledger {
     split: Split<FilePosition>,
     find: (location: string) => Promise<ObjectInfo | undefined>,
   ): Promise<Split<FilePosition>> {
-    const id = this.moves.presentName(split.id);
-    const file = id === undefined ? undefined : await find(id);
-    if (!file || !(await this.moves.isSame(file, split.position))) return split;
-    if ((await this.entriesOf([file.location]))[0] !== undefined) return split;
-    this.memory.delete(keyOf(split.id));
-    this.markReading(file.location, file.version);
-    return { ...split, id: file.location };
+    for (const id of this.moves.presentNames(split.id)) {
+      const file = await find(id);
+      if (!file || (await this.entriesOf([id]))[0] !== undefined || !(await this.moves.hasLeft(split.id))) continue;
+      const followed = await this.continuation(split, file);
+      if (!followed) continue;
+      this.memory.delete(keyOf(split.id));
+      this.markReading(id, file.version);
+      return followed;
+    }
+    return split;
   }
 
-  /** The entry that a file had before it moved. It moves along, so that the file can also move back. */
-  private async takeOver(file: ObjectInfo): Promise<Entry | undefined> {
-    const names = this.moves.formerNames(file.location);
+  private async continuation(split: Split<FilePosition>, file: ObjectInfo): Promise<Split<FilePosition> | undefined> {
+    const { location: id, sizeBytes, version, modifiedAt } = file;
+    if (split.position.next?.offset) {
+      const position = await this.moves.carryOver(split.position, file);
+      return position && { ...split, id, position };
+    }
+    const likeness = await this.moves.compare(split.id, file);
+    if (likeness !== "gone" && likeness !== "all of it") return undefined;
+    return { id, position: { size: sizeBytes, version, modifiedAt }, remainingBytes: sizeBytes };
+  }
+
+  /**
+   * The entry that a file had before it moved, which moves along so that the file can also move back. A copy that is
+   * not yet whole has "nothing new". It is "too soon" to tell while its original is still being read.
+   */
+  private async takeOver(file: ObjectInfo): Promise<Entry | "nothing new" | "too soon" | undefined> {
+    const { moves } = this;
+    const names = moves.formerNames(file.location);
     for (const [index, old] of (await this.entriesOf(names)).entries()) {
-      if (!old || old.reading !== undefined || !(await this.moves.isSame(file, old.position))) continue;
-      const isRead = old.position.end === "ended" && old.position.size === file.sizeBytes;
-      // With a version that no file has, it is handed out for the rest.
-      const entry = { ...old, position: { ...old.position, version: isRead ? file.version : "" } };
-      this.memory.delete(keyOf(names[index] as string));
-      this.memory.set(keyOf(file.location), entry);
-      return entry;
+      const former = names[index] as string;
+      if (!old || !(await moves.hasLeft(former))) continue;
+      if (old.reading !== undefined) {
+        const likeness = await moves.compare(former, file);
+        if (likeness === "gone" || likeness === "different") continue;
+        this.grown.add(former);
+        return "too soon";
+      }
+      const position = await moves.carryOver(old.position, file);
+      if (position) {
+        this.memory.delete(keyOf(former));
+        this.memory.set(keyOf(file.location), { ...old, position });
+        return { ...old, position };
+      }
+      const wasRead = file.sizeBytes < (old.position.seen?.[0] ?? 0) && old.position.end !== "partly";
+      if (wasRead && (await moves.compare(former, file)) === "a start of it") return "nothing new";
     }
     return undefined;
   }

@@ -11,11 +11,13 @@ export type FilePosition = {
   readonly seen?: Fingerprint | undefined;
   readonly next?: Bookmark | undefined;
   /**
-   * Set once `size` bytes are read. "waiting": all but a last record that may still be being written. "left-out": the
-   * rest could not be read, and the source no longer names the file.
+   * Set once `size` bytes are read. "waiting": all but a last record that may still be being written. "partly": the
+   * rest is owed if the file is ever listed again, as after the source had left it out, or it has moved.
    */
-  readonly end?: "ended" | "waiting" | "left-out" | undefined;
+  readonly end?: "ended" | "waiting" | "partly" | undefined;
 };
 
 /** A watched local file that has not changed for this long is taken to be whole, even with no final newline. */
 export const SETTLE_MS = 60_000;
+
+export const TAIL_BYTES = 4096;

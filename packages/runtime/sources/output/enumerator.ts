@@ -44,11 +44,30 @@ export function outputEnumerator(
     memory.set(LATEST, latest);
   };
 
+  const elsewhere = async (): Promise<Latest | undefined> => {
+    const [latest] = (await memory.getAll([LATEST])) as [Latest?];
+    return latest?.output === output ? undefined : latest;
+  };
+  /** True if this turns out to be the output that was being read, under a name that had nothing at the resume. */
+  const catchesUp = async (first: Manifest): Promise<boolean> => {
+    const latest = await elsewhere();
+    const cursor = latest && parseCursor(latest.cursor);
+    if (!latest || cursor?.lineage !== first.lineage) return false;
+    const isSame = await isCursorOf(store, output, cursor);
+    if (isSame === undefined && first.checkpoint <= cursor.checkpoint) {
+      throw new Unrecoverable(
+        `${output} may be an unfinished copy of ${latest.output}: it lacks bucket ${cursor.checkpoint}, the last that ` +
+          "was read there. Finish the copy and resume the job. If it is another output, give the source a new uid.",
+      );
+    }
+    if (isSame) remember({ ...latest, output });
+    return isSame ?? false;
+  };
+
   return {
     async resume(splits) {
-      const [latest] = (await memory.getAll([LATEST])) as [Latest?];
-      if (!latest || latest.output === output || !(await isCursorOf(store, output, parseCursor(latest.cursor))))
-        return [...splits];
+      const latest = await elsewhere();
+      if (!latest || !(await isCursorOf(store, output, parseCursor(latest.cursor)))) return [...splits];
       remember({ ...latest, output });
       return splits.map((split) => {
         const name = below(latest.output, split.position.part);
@@ -59,6 +78,7 @@ export function outputEnumerator(
       const page = await flagged.after(await storedCursor()).catch((error: unknown) => {
         throw error instanceof InvalidInput ? new Unrecoverable(error.message) : error;
       });
+      if (page[0] && (await catchesUp(page[0]))) return { splits: [], complete: false };
       const newest = page.at(-1);
       if (newest) remember({ output, cursor: formatCursor(newest) });
       const splits = page.filter((manifest) => !isSkipped(manifest)).flatMap((manifest) => splitsOf(output, manifest));

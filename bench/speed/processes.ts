@@ -21,7 +21,8 @@ export function start(command: string, args: readonly string[], env: NodeJS.Proc
   const child = spawn(command, args, {
     detached: true,
     stdio: ["ignore", "ignore", "pipe"],
-    env: { ...process.env, ...env },
+    // Node parses all of such certificates as it starts, and nothing here uses the network.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
   });
   let stderr = "";
   let peakBytes = 0;

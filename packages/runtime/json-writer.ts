@@ -16,9 +16,11 @@ const { hasOwnProperty: owns } = Object.prototype;
 export class JsonWriter {
   length = 0;
   private bytes: Buffer;
+  protected words: DataView;
 
-  constructor(capacity = 256) {
+  constructor(private capacity = 256) {
     this.bytes = Buffer.allocUnsafe(capacity);
+    this.words = wordsOf(this.bytes);
   }
 
   /** Valid until the next write. */
@@ -44,14 +46,19 @@ export class JsonWriter {
     this.length += this.bytes.write(text, this.length);
   }
 
-  private reserve(count: number): void {
-    if (this.length + count <= this.bytes.length) return;
+  protected reserve(count: number): void {
+    if (this.length + count > this.capacity) this.grow(count);
+  }
+
+  private grow(count: number): void {
     const bytes = Buffer.allocUnsafe(Math.max(2 * this.bytes.length, this.length + count));
     this.bytes.copy(bytes, 0, 0, this.length);
     this.bytes = bytes;
+    this.words = wordsOf(bytes);
+    this.capacity = bytes.length;
   }
 
-  private value(value: unknown, depth: number): boolean {
+  protected value(value: unknown, depth: number): boolean {
     if (typeof value === "number") return this.number(value);
     if (typeof value === "string") {
       this.string(value);
@@ -95,7 +102,7 @@ export class JsonWriter {
   }
 
   /** Leaves room for one byte more. */
-  private string(text: string): void {
+  protected string(text: string): void {
     const count = text.length;
     if (count <= SHORT_STRING) {
       this.reserve(count + 3);
@@ -118,7 +125,7 @@ export class JsonWriter {
     this.reserve(1);
   }
 
-  private number(value: number): boolean {
+  protected number(value: number): boolean {
     if (value > 0 && Number.isSafeInteger(value)) {
       this.reserve(MAX_TOKEN_BYTES);
       if (value < BILLION) {
@@ -154,6 +161,10 @@ export class JsonWriter {
     this.reserve(MAX_TOKEN_BYTES);
     for (let index = 0; index < token.length; index++) this.bytes[this.length++] = token.charCodeAt(index);
   }
+}
+
+function wordsOf(bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 function widthOf(value: number): number {

@@ -35,6 +35,7 @@ export class Chunk {
   /** The first line feed from `at` on, or the chunk's length. */
   lineEnd: number;
   private faults: Map<number, string> | undefined;
+  private ahead: unknown[] = [];
   private utf8: boolean | undefined;
 
   constructor(
@@ -72,6 +73,26 @@ export class Chunk {
     this.ends.push(tooLarge ? this.at + EXCERPT_BYTES : last);
     this.lines.push(this.line);
     this.moveTo(this.view.charCodeAt(end) === 10 ? end + 1 : end);
+  }
+
+  /** Takes the chunk's first lines, which end at `ends` and have been decoded already. */
+  takeDecoded(values: unknown[], ends: readonly number[]): void {
+    this.ahead = values;
+    for (const end of ends) {
+      this.starts.push(this.at);
+      this.ends.push(end);
+      this.lines.push(this.line++);
+      this.at = end + 1;
+    }
+    this.lineEnd = this.lineEndFrom(this.at);
+  }
+
+  /** Given once, since the job's code may change it. */
+  decodedAhead(index: number): unknown {
+    if (index >= this.ahead.length) return undefined;
+    const value = this.ahead[index];
+    this.ahead[index] = undefined;
+    return value;
   }
 
   reject(index: number, reason: string): void {

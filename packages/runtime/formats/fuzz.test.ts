@@ -165,8 +165,9 @@ test("a decoder made for one shape gives what the general parser gives, or decli
     for (const [place, replacement] of fc.sample(edits, runs(10_000))) {
       const line = parts.with(place, replacement).join("");
       const bytes = Buffer.from(`x${line}1"}`);
-      const value = decode?.(bytes, bytes.toString("latin1"), 1, bytes.length - 3);
-      if (value === undefined) continue;
+      const found = { end: 0 };
+      const value = decode?.(bytes, bytes.toString("latin1"), 1, found);
+      if (value === undefined || found.end !== bytes.length - 3) continue;
       decoded++;
       expect(value).toStrictEqual(parseJson(line));
     }
@@ -186,5 +187,19 @@ test("a long file whose records change shape, or have hostile names, reads as JS
     const lines = Array.from({ length: 1500 }, (_, n) => (n < 500 ? shape : shapes[0])(n));
     const records = await readContent("a.ndjson", lines.join("\n"));
     expect(JSON.stringify(records)).toBe(JSON.stringify(lines.map((line) => JSON.parse(line))));
+  }
+});
+
+test("lines that are decoded as they are cut give the records and rejects that a reader with no shape gives", async () => {
+  const line = (n: number) => `{"id":${n},"user":"u${n}"}`;
+  const odd = ["", "\r", " ", "x", line(0), ",", '{"id":', "\n", "\ufeff"];
+  for (const endings of fc.sample(fc.array(fc.constantFrom(...odd), { minLength: 8, maxLength: 8 }), runs(20))) {
+    const lines = Array.from({ length: 800 }, (_, n) => line(n) + (n % 97 === 96 ? endings[Math.floor(n / 97)] : ""));
+    // A reader that is opened anew for each batch never sees enough records to take up a shape.
+    const [shaped, plain] = await Promise.all(
+      [false, true].map((reopen) => readContent("a.ndjson", lines.join("\n"), { sizeBytes: 701, reopen })),
+    );
+    expect(shaped).toEqual(plain);
+    expect(shaped.length).toBeGreaterThanOrEqual(800);
   }
 });

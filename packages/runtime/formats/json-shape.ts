@@ -1,8 +1,8 @@
 // Most records of a file have the same names in the same order. A function written for that shape compares the
 // names where they should be and builds the object in one step, which takes a fraction of `JSON.parse`'s time.
 
-/** The value of the text from `at` to `end`, or undefined if it is not plainly of this shape. */
-export type ShapeDecoder = (bytes: Buffer, view: string, at: number, end: number) => unknown;
+/** The value that begins at `at`, or undefined if it is not plainly of this shape. It tells `found` where it ends. */
+export type ShapeDecoder = (bytes: Buffer, view: string, at: number, found: { end: number }) => unknown;
 
 const MAX_FIELDS = 48;
 const MAX_NAME_LENGTH = 48;
@@ -48,10 +48,11 @@ export function decoderFor(sample: unknown, text: string): ShapeDecoder | undefi
   if (result === undefined) return undefined;
   const body = `"use strict"; let start = 0, code = 0, bits = 0, sum = 0, scale = 1, negative = false;
     ${writer.steps.join("\n")}
-    return at === end ? ${result} : undefined;`;
+    found.end = at;
+    return ${result};`;
   let decoder = compiled.get(body);
   if (decoder === undefined && compiled.size < MAX_COMPILED) {
-    decoder = new Function("bytes", "view", "at", "end", body) as ShapeDecoder;
+    decoder = new Function("bytes", "view", "at", "found", body) as ShapeDecoder;
     compiled.set(body, decoder);
   }
   return decoder;

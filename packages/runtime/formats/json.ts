@@ -2,6 +2,7 @@ import { BOM, type Chunk, type Splitter } from "./chunk.ts";
 import { JsonScan } from "./json-scan.ts";
 import { decoderFor, type ShapeDecoder } from "./json-shape.ts";
 import { parseJson } from "./json-value.ts";
+import { MAX_RECORD_BYTES } from "./limits.ts";
 
 /** Where two objects may meet on one line. A line with no such place needs no closer look. */
 const JOINT = /\}[ \t\r]*\{/g;
@@ -17,6 +18,7 @@ export class JsonSplitter implements Splitter {
   private credit = 0;
   private untilNextShape = RECORDS_BEFORE_SHAPE;
   private shapesTried = 0;
+  private readonly found = { end: 0 };
 
   constructor(
     /** Whether a bracket at the top opens a list of records, rather than a record. */
@@ -27,6 +29,7 @@ export class JsonSplitter implements Splitter {
   split(chunk: Chunk): void {
     const { view } = chunk;
     let joint = -1;
+    if (!this.inArray) this.takeShaped(chunk);
     while (this.reachRecord(chunk)) {
       if (joint < chunk.at) {
         JOINT.lastIndex = chunk.at;
@@ -47,10 +50,12 @@ export class JsonSplitter implements Splitter {
   }
 
   decode(chunk: Chunk, index: number): unknown {
+    const ready = chunk.decodedAhead(index);
+    if (ready !== undefined) return ready;
     const start = chunk.starts[index] as number;
     const end = chunk.ends[index] as number;
-    const shaped = this.shape?.(chunk.bytes, chunk.view, start, end);
-    if (shaped !== undefined) {
+    const shaped = this.shape?.(chunk.bytes, chunk.view, start, this.found);
+    if (shaped !== undefined && this.found.end === end) {
       if (this.credit < MAX_CREDIT) this.credit++;
       return shaped;
     }
@@ -58,6 +63,25 @@ export class JsonSplitter implements Splitter {
     const value = parseJson(text);
     this.reconsiderShape(value, text);
     return value;
+  }
+
+  /** The chunk's first lines, as far as they fit the shape. Decoding one also finds its end, which spares a search. */
+  private takeShaped(chunk: Chunk): void {
+    const { shape, found } = this;
+    if (!shape) return;
+    const { bytes, view } = chunk;
+    const values: unknown[] = [];
+    const ends: number[] = [];
+    // No decoder goes past a line feed, and one that had read past the chunk would be slow ever after.
+    const last = view.lastIndexOf("\n");
+    for (let at = chunk.at; at < last; at = found.end + 1) {
+      const value = shape(bytes, view, at, found);
+      if (value === undefined || bytes[found.end] !== 10 || found.end - at > MAX_RECORD_BYTES) break;
+      values.push(value);
+      ends.push(found.end);
+    }
+    chunk.takeDecoded(values, ends);
+    this.credit = Math.min(this.credit + values.length, MAX_CREDIT);
   }
 
   /** Each shape that does not pay doubles the wait for the next, so records of mixed shapes lose almost nothing. */

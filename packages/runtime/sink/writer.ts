@@ -4,10 +4,10 @@ import { type BucketRef, outputLayout } from "../../core/output/layout.ts";
 import type { SpoolFile } from "../../core/ports.ts";
 import type { OutputSnapshot, PendingBucket } from "../../core/snapshot/metadata.ts";
 import { crc32 } from "../../core/storage/checksum.ts";
-import { JsonWriter } from "../json-writer.ts";
 import { withRetries } from "../retry.ts";
 import type { TaskPorts } from "../task/ports.ts";
 import { toJson } from "./json.ts";
+import { RowWriter } from "./row-writer.ts";
 
 /** Lines gather in memory up to this, and then go to the spool. */
 const CHUNK_BYTES = 256 << 10;
@@ -31,7 +31,7 @@ export class BucketWriter {
   bufferedBytes = 0;
   /** The newest bucket that this writer knows to be flagged. */
   previous: BucketRef | null = null;
-  private readonly chunk = new JsonWriter();
+  private readonly chunk = new RowWriter();
   private part = emptyPart();
   private full: OpenPart[] = [];
   private unflagged: PendingBucket[] = [];
@@ -44,7 +44,7 @@ export class BucketWriter {
   ) {}
 
   writeRecord(record: unknown): void {
-    if (!this.chunk.tryValue(record)) this.chunk.text(toJson(record));
+    if (!this.chunk.tryRow(record)) this.chunk.text(toJson(record));
     this.endLine();
   }
 

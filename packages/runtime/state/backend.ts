@@ -2,12 +2,13 @@ import { mapConcurrently } from "../../core/concurrency.ts";
 import { Unrecoverable } from "../../core/errors.ts";
 import type { StateDescriptor } from "../../core/job/graph.ts";
 import { type JobRecord, mayComplete, type PendingCheckpoint } from "../../core/job/record.ts";
-import type { Ports } from "../../core/ports.ts";
+import type { Clock, Ports } from "../../core/ports.ts";
 import type { StateFile } from "../../core/snapshot/metadata.ts";
 import type { Snapshot } from "../../core/snapshot/read.ts";
 import { crc32 } from "../../core/storage/checksum.ts";
 import { layout } from "../../core/storage/layout.ts";
 import { parentOf } from "../../core/storage/location.ts";
+import { MIB } from "../../core/units.ts";
 import { ColdRows } from "./cold.ts";
 import { bytesOf } from "./compaction.ts";
 import { holds, type KeyGroups, keyGroupsOf, ONE_GROUP } from "./key-groups.ts";
@@ -45,6 +46,9 @@ export interface UploadedState {
   readonly stateBytes: number;
   readonly uploadedBytes: number;
 }
+
+/** How much of a state file is copied and checksummed before records get a turn. */
+const SLICE_BYTES = 8 * MIB;
 
 type Captured = Omit<StoredTable, "runs"> & { readonly capture: Capture };
 
@@ -150,15 +154,14 @@ export class StateBackend {
     const sizeBytes = bytesOf(runs);
     if (sizeBytes === 0) return 0;
     requireWritable("the state of all operators together", sizeBytes);
-    const chunks = await Promise.all(runs.map((run) => run.pin()));
-    const bytes = Buffer.concat(chunks);
+    const { bytes, checksum } = await joined(await Promise.all(runs.map((run) => run.pin())), this.ports.clock);
     const name = layout.stateName(this.job.attempt, id, this.subtask);
     const inline = sizeBytes <= this.job.settings.inlineThresholdBytes ? bytes.toString("base64") : undefined;
     const { store } = this.ports;
     const file = new StoredFile(store, layout.stateFile(location, kind, name), {
       name,
       sizeBytes,
-      crc32: crc32(bytes),
+      crc32: checksum,
       inline,
     });
     if (inline === undefined) await store.put(file.location, bytes);
@@ -169,4 +172,19 @@ export class StateBackend {
     }
     return sizeBytes;
   }
+}
+
+async function joined(chunks: readonly Uint8Array[], clock: Clock): Promise<{ bytes: Buffer; checksum: number }> {
+  const bytes = Buffer.allocUnsafe(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+  let [filled, checksum] = [0, 0];
+  for (const chunk of chunks) {
+    for (let offset = 0; offset < chunk.length; offset += SLICE_BYTES) {
+      if (offset > 0) await clock.sleep(0);
+      const slice = chunk.subarray(offset, offset + SLICE_BYTES);
+      bytes.set(slice, filled);
+      filled += slice.length;
+      checksum = crc32(slice, checksum);
+    }
+  }
+  return { bytes, checksum };
 }

@@ -37,7 +37,9 @@ export class RunWriter {
     this.blocks = Math.max(Math.ceil(expectedBytes / BLOCK_BYTES), 1);
     this.builders = new Array(this.blocks);
     this.index = Buffer.alloc(this.blocks * INDEX_ENTRY_BYTES);
-    this.body = new JsonWriter(Math.ceil(1.25 * expectedBytes));
+    this.body = new JsonWriter(this.index.length + Math.ceil(1.25 * expectedBytes));
+    // Room for the index, so that a large run need not be copied to put it in front.
+    this.body.length = this.index.length;
   }
 
   add(key: Key, hash: number, value: unknown, due: number, expiresAt: number): void {
@@ -58,7 +60,7 @@ export class RunWriter {
       const due = builder?.earliestDue ?? Number.POSITIVE_INFINITY;
       this.earliestDue = Math.min(this.earliestDue, due);
       const entry = this.flushed * INDEX_ENTRY_BYTES;
-      this.index.writeUInt32LE(this.index.length + this.body.length, entry);
+      this.index.writeUInt32LE(this.body.length, entry);
       this.index.writeUInt32LE(crc32(this.body.view(start)), entry + 4);
       this.index.writeDoubleLE(due, entry + 8);
     }
@@ -69,7 +71,8 @@ export class RunWriter {
     if (this.rows === 0) return [];
     this.flushUpTo(this.blocks);
     const { blocks, rows } = this;
-    const bytes = Buffer.concat([this.index, this.body.view()]);
+    const bytes = this.body.view();
+    bytes.set(this.index);
     const earliestDue = Number.isFinite(this.earliestDue) ? this.earliestDue : null;
     const shape = { sizeBytes: bytes.length, blocks, rows, indexCrc32: crc32(this.index), earliestDue };
     return [Run.inMemory(shape, bytes)];

@@ -21,7 +21,6 @@ export async function prepareFromFlags(file: string, flags: JobFlags, options: P
       ...(flags.parallelism !== undefined && { [KEYS.parallelism.name]: flags.parallelism }),
       ...(flags.from !== undefined && { [KEYS.restoreFrom.name]: resolveLocation(flags.from, process.cwd()) }),
       ...(flags.allowDuplicates && { [KEYS.allowDuplicates.name]: "true" }),
-      ...(flags.untilIdle && { [KEYS.untilIdle.name]: "true" }),
     },
   ];
   const params = { ...options.params, ...parsePairs(flags.param ?? [], "--param") };
@@ -31,7 +30,7 @@ export async function prepareFromFlags(file: string, flags: JobFlags, options: P
   const ship = [...(options.ship ?? []), ...(flags.ship ?? [])];
   const prepared = await hostingJobCode(() => prepareJob(file, { ...options, config, params, ship }));
   for (const warning of prepared.warnings) note(`warning: ${warning}`);
-  return prepared;
+  return { ...prepared, settings: { ...prepared.settings, untilIdle: flags.untilIdle } };
 }
 
 async function readConfigFile(given: string): Promise<Record<string, string>> {

@@ -3,11 +3,13 @@ import os from "node:os";
 import path from "node:path";
 import { FORMAT_VERSION } from "../../packages/core/storage/format.ts";
 import { installation } from "../../packages/local/installation.ts";
+import { runToSavepoint, worldAtFirst } from "./every-state.ts";
 import { MOUNT, mountedHost } from "./mounted-host.ts";
 
 // Writes test/fixtures/vN for the current format version. Those of a released version must never be written again.
 
 const target = `${installation().folder}/test/fixtures/v${FORMAT_VERSION}`;
+if (fs.existsSync(target)) throw new Error(`${target} exists. Delete it first, but only if it was never released.`);
 const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "belayer-fixture-")));
 const host = mountedHost(folder, `${MOUNT}/data`);
 const onDisk = (location: string): string => folder + location.slice(MOUNT.length);
@@ -20,7 +22,6 @@ await host.feed(id, 1, 12);
 const savepoint = await host.client.savepoint(id, { target: `${MOUNT}/savepoints` });
 
 // The job is still running, so the data folder is what a host's death leaves.
-fs.rmSync(target, { recursive: true, force: true });
 const copy = (from: string, name: string): void =>
   fs.cpSync(from, `${target}/${name}`, { recursive: true, filter: (file) => !/lock(\.mdb)?$/.test(file) });
 for (const name of ["in", "numbered", "data"]) copy(`${folder}/${name}`, name);
@@ -30,6 +31,13 @@ copy(`${folder}/data/checkpoints/${id}`, "checkpoint");
 await host.client.cancel(id);
 await host.close();
 fs.rmSync(folder, { recursive: true, force: true });
+
+const world = worldAtFirst();
+await runToSavepoint(world);
+for (const file of ["/savepoint", "/upstream", "/out"].flatMap((each) => world.store.locationsUnder(each))) {
+  fs.mkdirSync(path.dirname(`${target}/every-state${file}`), { recursive: true });
+  fs.writeFileSync(`${target}/every-state${file}`, await world.store.get(file));
+}
 
 for (const name of fs.readdirSync(target, { recursive: true }) as string[]) {
   const file = path.join(target, name);

@@ -2,6 +2,8 @@ import fs from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { project, ROOT } from "../support/cli.ts";
 import { byId } from "../support/serve.ts";
+import { sorted } from "../support/simulated-jobs.ts";
+import { everyState, FIRST_ROWS, feedTheRest, OUTPUTS, worldAtFirst } from "./every-state.ts";
 import { mountedHost } from "./mounted-host.ts";
 
 // What an earlier release stored must go on for ever. Each fixture is restored in another folder than it was made in.
@@ -21,7 +23,6 @@ function restoring(...parts: string[]) {
     await host.feed(jobId, 2, written);
     await host.client.stop(jobId, { drain: true });
     const records = home.flagged("numbered") as object[];
-    const sorted = (list: unknown[]) => list.map((each) => JSON.stringify(each)).sort();
     expect(byId(records.filter((record) => "id" in record))).toEqual(
       Array.from({ length: 18 }, (_, id) => ({ id, n: Math.floor(id / 3) + 1 })),
     );
@@ -51,4 +52,28 @@ test("a savepoint of format version 1 restores, and flags the output that it car
   const host = restoring("savepoint", "in", "numbered");
   const config = { "execution.state-recovery.path": `${host.dir}/savepoint`, "parallelism.default": "3" };
   await host.expectToGoOn(await host.submit(config), 6);
+});
+
+test("every kind of state and position of format version 1 goes on as if the job had never stopped", async () => {
+  const finish = async (world, options) => {
+    const running = await world.submit(everyState, options);
+    await running.parked();
+    feedTheRest(world);
+    await world.runFor(300_000);
+    await running.stop({ drain: true });
+    return OUTPUTS.map((output) => sorted(world.output(output)));
+  };
+  const [restored, unbroken] = [worldAtFirst(), worldAtFirst()];
+  const fixture = `${ROOT}test/fixtures/v1/every-state`;
+  for (const name of fs.readdirSync(fixture, { recursive: true })) {
+    if (fs.statSync(`${fixture}/${name}`).isDirectory()) continue;
+    for (const world of name.startsWith("upstream") ? [restored, unbroken] : [restored]) {
+      world.write(`/${name}`, fs.readFileSync(`${fixture}/${name}`));
+    }
+  }
+  expect(restored.output("/out/unique").length).toBeLessThan(FIRST_ROWS);
+
+  const outputs = await finish(restored, { from: "/savepoint", parallelism: 3 });
+  expect(outputs).toEqual(await finish(unbroken, {}));
+  expect(outputs.map((records) => records.length)).toEqual([8, 20, 48, 600, 300, 4, 2]);
 });

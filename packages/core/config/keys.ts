@@ -216,12 +216,6 @@ export const KEYS = {
     meaning: "Start from a snapshot even if that repeats flagged output. `--allow-duplicates` sets it.",
     parse: boolean,
   },
-  untilIdle: {
-    name: "belayer.until-idle",
-    default: "false",
-    meaning: "Commit as soon as the sources have caught up, whatever the interval. `--until-idle` sets it.",
-    parse: boolean,
-  },
 } as const satisfies Record<string, ConfigKey>;
 
 export const ALL_KEYS: readonly ConfigKey[] = Object.values(KEYS);

@@ -24,7 +24,6 @@ test("with nothing set, the settings are Flink's defaults, but for incremental a
     claim: false,
     allowDuplicates: false,
     recoveryTimeoutMs: 60_000,
-    untilIdle: false,
     parallelism: 1,
     maxParallelism: 128,
     restart: {

@@ -80,7 +80,6 @@ function settingsFrom(read: Read, defaultIntervalMs: number): Settings {
     claim: read(KEYS.claim),
     allowDuplicates: read(KEYS.allowDuplicates),
     recoveryTimeoutMs: read(KEYS.recoveryTimeout),
-    untilIdle: read(KEYS.untilIdle),
     parallelism: read(KEYS.parallelism),
     maxParallelism: read(KEYS.maxParallelism),
     restart: restartStrategyFrom(read, intervalMs),

@@ -43,8 +43,8 @@ export type Settings = {
   readonly allowDuplicates: boolean;
   /** `belayer.recovery.timeout`: how long `run` waits for an unreadable checkpoint. */
   readonly recoveryTimeoutMs: number;
-  /** `belayer.until-idle`: commit and park as soon as the sources drain, whatever the interval. */
-  readonly untilIdle: boolean;
+  /** `run --until-idle`, which no key sets: commit and park as soon as the sources drain, whatever the interval. */
+  readonly untilIdle?: boolean | undefined;
   readonly parallelism: number;
   readonly maxParallelism: number;
   readonly restart: RestartStrategy;

@@ -24,5 +24,5 @@ export function mayHaveBacklog(job: JobRecord, spec: FilesSpec | KinesisSpec): b
   const { execution, settings, lastCompletedAt } = job;
   if (spec.kind !== "files" || execution.kind === "short") return false;
   const isFree = !isS3(resolveLocation(spec.path, spec.base));
-  return isFree || settings.untilIdle || execution.since - (lastCompletedAt ?? 0) > MINUTE_MS;
+  return isFree || settings.untilIdle === true || execution.since - (lastCompletedAt ?? 0) > MINUTE_MS;
 }

@@ -32,6 +32,7 @@ const CHECKPOINTING = "execution.checkpointing";
 export function randomOptions(dice: Dice): SubmitOptions {
   return {
     parallelism: dice.pick([1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4]),
+    untilIdle: dice.chance(0.1),
     config: {
       [`${CHECKPOINTING}.interval`]: dice.pick([0, 1500, 3000, 3000, 6000, 6000, 60_000]),
       [`${CHECKPOINTING}.timeout`]: dice.pick([6000, 10_000, 600_000]),
@@ -47,7 +48,6 @@ export function randomOptions(dice: Dice): SubmitOptions {
       "execution.state-recovery.claim-mode": dice.chance(0.2) ? "CLAIM" : "NO_CLAIM",
       "pipeline.max-parallelism": dice.pick([4, 7, 128]),
       "belayer.recovery.allow-duplicates": false,
-      "belayer.until-idle": dice.chance(0.1),
       "restart-strategy.type": dice.pick(["exponential-delay", "exponential-delay", "fixed-delay", "disable"]),
       "restart-strategy.fixed-delay.attempts": 3,
       "restart-strategy.fixed-delay.delay": 200,
@@ -59,9 +59,10 @@ export function randomOptions(dice: Dice): SubmitOptions {
 
 /** Under which each checkpoint builds on the last, many times over. A change of parallelism would write all anew. */
 export function pilingOptions(dice: Dice, usualParallelism: number): SubmitOptions {
-  const { parallelism, config } = randomOptions(dice);
+  const { parallelism, untilIdle, config } = randomOptions(dice);
   return {
     parallelism: dice.chance(0.8) ? usualParallelism : parallelism,
+    untilIdle,
     config: {
       ...config,
       [`${CHECKPOINTING}.interval`]: dice.pick([600, 1000]),

@@ -15,8 +15,9 @@ export type JobSource = Job | (() => Job | Promise<Job>) | { readonly load: () =
 export interface SubmitOptions {
   /** As `-D` takes them. The default interval is 1 min, as on AWS. */
   readonly config?: Readonly<Record<string, string | number | boolean>>;
-  /** `-p`, `--from`, `--param`, and the local path of each `--ship` file by its name. */
+  /** `-p`, `--until-idle`, `--from`, `--param`, and the local path of each `--ship` file by its name. */
   readonly parallelism?: number;
+  readonly untilIdle?: boolean;
   readonly from?: string;
   readonly params?: Readonly<Record<string, string>>;
   readonly shipped?: ReadonlyMap<string, string>;
@@ -34,7 +35,7 @@ export class CodeShelf {
   ) {}
 
   async stage(source: JobSource, options: SubmitOptions): Promise<JobSpec> {
-    const { config = {}, parallelism, from, params = {}, shipped = new Map() } = options;
+    const { config = {}, parallelism, untilIdle, from, params = {}, shipped = new Map() } = options;
     const given = {
       ...config,
       ...(parallelism !== undefined && { "parallelism.default": parallelism }),
@@ -51,7 +52,10 @@ export class CodeShelf {
     this.#bundles.set(bundle, build);
     const { graph } = (await this.timeline.standStillFor(build())).plan;
     const staged = await writeBlob(this.ports, toBytes(JSON.stringify(graph)));
-    return { settings, submission: { runtime: bundle, bundle, config: bundle, ship: [], graph: staged } };
+    return {
+      settings: { ...settings, untilIdle },
+      submission: { runtime: bundle, bundle, config: bundle, ship: [], graph: staged },
+    };
   }
 
   async load(job: JobRecord): Promise<JobCode> {

@@ -4,6 +4,9 @@ import { StateTable } from "../../packages/runtime/state/table.ts";
 import { World } from "../../packages/simulator/world/world.ts";
 import { OFTEN, slowWorld, sorted } from "../support/simulated-jobs.ts";
 
+// The job says which files it knows again.
+vi.spyOn(console, "warn").mockImplementation(() => {});
+
 const copying = (input, output = "/out", watch = true) =>
   job(output, () => files(input, { watch }).to(buckets(output)));
 const numbers = (from, count) => Array.from({ length: count }, (_, at) => ({ n: from + at }));
@@ -94,6 +97,19 @@ test.for([
     ["/b", writing("/b/x.json", 3)],
     ["/b", writing("/b/x.json", 5)],
   ],
+  [
+    "was empty under its first name",
+    ["/a", writing("/a/x.json", 0)],
+    ["/b", writing("/b/x.json", 5)],
+    ["/a", moving("/b", "/a")],
+  ],
+  [
+    "was awaited by its name",
+    ["/a/x.json", nothing],
+    ["/a/x.json", writing("/a/x.json", 5)],
+    ["/b", moving("/a", "/b")],
+  ],
+  ["is copied up to a glob", ["/a/in", writing("/a/in/x.json", 5)], ["/a/*.json", writing("/a/x.json", 5)]],
   ["grows as a copy only", ["/a", writing("/a/x.json", 3)], ["/b", writing("/b/x.json", 5)], ["/a", nothing]],
 ])("a file that %s gives each record once", async ([, ...steps]) => {
   expect(await outputAfter(...steps)).toEqual(sorted(numbers(0, 5)));
@@ -168,6 +184,61 @@ test("a woken job that looks for many files' former names at once restores each 
   const keys = restoring.mock.calls.map(([row]) => row.key);
   expect(keys.length).toBeGreaterThan(1500);
   expect(new Set(keys).size).toBe(keys.length);
+});
+
+describe.for([400, 30_000])("of %i records", (count) => {
+  const changed = (at) => numbers(10_000, count).with(at, { n: 99_999 });
+  const resumedOn = async (records) => {
+    const world = new World();
+    world.write("/january/x.json", numbers(10_000, count));
+    const running = await world.submit(copying("/january"));
+    await running.parked();
+    world.write("/february/x.json", records);
+    await running.resume({}, copying("/february"));
+    return running.until(({ activity }) => ["parked", "ended"].includes(activity.kind));
+  };
+
+  test("a copy is not read again", async () => {
+    expect(await resumedOn(numbers(10_000, count))).toMatchObject({ status: "RUNNING", totals: { read: count } });
+  });
+
+  test("a file that differs only at its start is new", async () => {
+    expect((await resumedOn(changed(0))).totals.read).toBe(2 * count);
+  });
+
+  test("a file that differs only in its middle is never skipped in silence", async () => {
+    const { totals, failure } = await resumedOn(changed(count / 2));
+    expect(failure?.message ?? totals.read).toEqual(
+      count === 400 ? 800 : expect.stringContaining("replaced or edited"),
+    );
+  });
+});
+
+test("a bounded job that is resumed with a mistyped path fails, and does not pass for finished", async () => {
+  const world = slowWorld();
+  world.write("/a/0.ndjson", numbers(0, 500));
+  const running = await interrupted(world, "/a");
+  await copyFolder(world, "/a", "/b", { remove: true });
+  await running.resume({}, copying("/bb", "/out", false));
+  expect((await running.ended()).failure?.message).toContain("/bb matches no file");
+  await running.resume({}, copying("/b", "/out", false));
+  await running.finished();
+  expect(world.output("/out")).toEqual(numbers(0, 500));
+});
+
+test("a job's other sink does not pass for a moved one, though its parts have the same sizes", async () => {
+  const world = new World();
+  world.write("/in/0.ndjson", numbers(0, 3));
+  const forking = job("fork", () => {
+    const source = files("/in");
+    return [source.to(buckets("/a")), source.map(({ n }) => ({ n: n + 3 })).to(buckets("/b"))];
+  });
+  await (await world.submit(forking)).finished();
+  const running = await world.submit(copying("/a"));
+  await running.parked();
+  await running.resume({}, copying("/b"));
+  await running.parked();
+  expect(world.output("/out")).toEqual(numbers(0, 6));
 });
 
 test("another folder's file of the same name and size is a new file", async () => {

@@ -18,8 +18,8 @@ export interface KeptCursor extends Cursor {
 }
 
 function digestOf({ committedAt, watermark, previous, parts }: Manifest): string {
-  const sizes = parts.map(({ name, records, bytes }) => [name, records, bytes]);
-  return sha256(JSON.stringify([committedAt, watermark, previous?.checkpoint, sizes])).slice(0, 8);
+  const contents = parts.map(({ name, records, bytes, crc32 }) => [name, records, bytes, crc32]);
+  return sha256(JSON.stringify([committedAt, watermark, previous?.checkpoint, contents])).slice(0, 8);
 }
 
 /** Undefined if the output has no flagged bucket with the cursor's id. */

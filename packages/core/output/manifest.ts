@@ -16,7 +16,14 @@ const manifestSchema = z.object({
   watermark: z.number().nullable(),
   /** The lineage's bucket before this one in the same folder, so that a reader sees a gap. */
   previous: z.object({ job: z.string(), checkpoint: z.number() }).nullable(),
-  parts: z.array(z.object({ name: z.string().regex(/^part-[^/\\]+$/), records: z.number(), bytes: z.number() })),
+  parts: z.array(
+    z.object({
+      name: z.string().regex(/^part-[^/\\]+$/),
+      records: z.number(),
+      bytes: z.number(),
+      crc32: z.number().optional(),
+    }),
+  ),
 });
 
 export type Manifest = z.infer<typeof manifestSchema>;

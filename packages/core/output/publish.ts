@@ -25,7 +25,7 @@ async function flagInOrder(store: ObjectStore, { job, completedAt }: Commit, out
       committedAt: new Date(completedAt).toISOString(),
       watermark,
       previous,
-      parts: parts.map(({ name, records, bytes }) => ({ name, records, bytes })),
+      parts: parts.map(({ name, records, bytes, crc32 }) => ({ name, records, bytes, crc32 })),
     };
     // Two checkpoints may cover one bucket. The first manifest stands, and its date places the one index entry.
     const location = outputLayout.manifest(bucket);

@@ -52,7 +52,7 @@ export class InputFile implements Content {
     const info = await store.head(location);
     if (info === undefined) throw new FileChanged(location, "was deleted or renamed before it was read to its end");
     // Until something is read from a file, it is free to change.
-    if (position.seen === undefined || !position.next?.offset) return new InputFile(store, info, [0, 0, 0], info);
+    if (position.seen === undefined || !position.next?.offset) return new InputFile(store, info, [0, 0, 0, 0], info);
     const file = new InputFile(store, info, position.seen, { version: position.version, sizeBytes: position.size });
     await file.requireSame(info);
     return file;
@@ -97,12 +97,17 @@ export class InputFile implements Content {
 
   private async accept({ offset, bytes, info }: Block): Promise<Buffer> {
     const start = Math.max(0, offset - TAIL_BYTES);
-    const [length, whole, tail] = this.seen;
+    const [length, whole, tail, head] = this.seen;
     this.fetchedBytes = start + bytes.length;
     if (this.fetchedBytes > length) {
       const before = bytes.subarray(Math.max(0, length - start - TAIL_BYTES), length - start);
       if (crc32(before) !== tail) throw this.replaced();
-      this.seen = [this.fetchedBytes, crc32(bytes.subarray(length - start), whole), crc32(bytes.subarray(-TAIL_BYTES))];
+      this.seen = [
+        this.fetchedBytes,
+        crc32(bytes.subarray(length - start), whole),
+        crc32(bytes.subarray(-TAIL_BYTES)),
+        start === 0 ? crc32(bytes.subarray(0, TAIL_BYTES)) : head,
+      ];
     }
     // A file that went away after the block was fetched fails the next fetch, if there is one.
     if (info !== undefined) await this.requireSame(info);

@@ -2,7 +2,7 @@ import { mapConcurrently } from "../../../core/concurrency.ts";
 import type { ObjectInfo, ObjectStore } from "../../../core/ports.ts";
 import type { Memory, Split } from "../connector.ts";
 import { Moves } from "./moves.ts";
-import { type FilePosition, SETTLE_MS } from "./position.ts";
+import { type FilePosition, hasRead, SETTLE_MS } from "./position.ts";
 import type { FileVersion } from "./ranges.ts";
 import type { Selection } from "./selection.ts";
 
@@ -16,6 +16,10 @@ const ROOTS = "roots";
 const CONCURRENT_COMPARISONS = 16;
 const MAX_DUE_AT_ONCE = 1000;
 
+function isBegun(entry: Entry | undefined): boolean {
+  return entry !== undefined && (entry.reading !== undefined || hasRead(entry.position));
+}
+
 function keyOf(location: string): string {
   return `file:${location}`;
 }
@@ -24,9 +28,11 @@ function keyOf(location: string): string {
 export class Ledger {
   /** Files that were seen to change while they were being read. */
   readonly grown = new Set<string>();
+  private hasSaidMoved = false;
 
   private constructor(
     private readonly memory: Memory,
+    private readonly root: string,
     private readonly moves: Moves,
     /** Files whose last record may still be being written, with the time at which it is read as it stands. */
     private readonly waiting: Map<string, number>,
@@ -35,28 +41,26 @@ export class Ledger {
   static async load(memory: Memory, store: ObjectStore, selection: Selection): Promise<Ledger> {
     const [waiting = [], roots = []] = (await memory.getAll([WAITING, ROOTS])) as [[string, number][]?, string[]?];
     const moves = new Moves(store, selection, roots);
-    if (roots[0] !== selection.root) memory.set(ROOTS, moves.roots);
-    return new Ledger(memory, moves, new Map(waiting));
+    if (JSON.stringify(roots) !== JSON.stringify(moves.roots)) memory.set(ROOTS, moves.roots);
+    return new Ledger(memory, selection.root, moves, new Map(waiting));
   }
 
   get dueAt(): number | undefined {
     return this.waiting.size === 0 ? undefined : [...this.waiting.values()].reduce((a, b) => Math.min(a, b));
   }
 
-  /** Whether any file was ever handed out. */
+  /** Whether any file was ever handed out from this root. */
   async hasEntries(): Promise<boolean> {
-    return (await this.memory.getAll([STARTED]))[0] !== undefined;
+    return (await this.memory.getAll([STARTED]))[0] === this.root;
   }
 
   /** Adds to `splits` the files that are new or changed, and gives the version of each that is now accounted for. */
   async handOut(files: readonly ObjectInfo[], splits: Split<FilePosition>[]): Promise<FileVersion[]> {
     const own = await this.entriesOf(files.map((file) => file.location));
-    const entries = await mapConcurrently(
-      files,
-      CONCURRENT_COMPARISONS,
-      async (file, index) => own[index] ?? (await this.takeOver(file)),
+    const entries = await mapConcurrently(files, CONCURRENT_COMPARISONS, async (file, index) =>
+      isBegun(own[index]) ? own[index] : ((await this.takeOver(file)) ?? own[index]),
     );
-    if (own.includes(undefined)) this.memory.set(STARTED, true);
+    if (files.length > 0) this.memory.set(STARTED, this.root);
     return files.map((file, index) => {
       const { location, version, sizeBytes, modifiedAt } = file;
       const entry = entries[index];
@@ -88,7 +92,7 @@ export class Ledger {
     const entries = await this.entriesOf(taken);
     for (const [index, id] of taken.entries()) {
       const entry = entries[index];
-      const present = await exists(id);
+      const present = this.moves.isNamed(id) && (await exists(id));
       this.waiting.delete(id);
       if (entry === undefined || entry.reading !== undefined || !present) continue;
       splits.push({ id, position: entry.position, remainingBytes: 0, highestTime: entry.highestTime });
@@ -116,10 +120,11 @@ export class Ledger {
   ): Promise<Split<FilePosition>> {
     for (const id of this.moves.presentNames(split.id)) {
       const file = await find(id);
-      if (!file || (await this.entriesOf([id]))[0] !== undefined || !(await this.moves.hasLeft(split.id))) continue;
+      if (!file || isBegun((await this.entriesOf([id]))[0]) || !(await this.moves.hasLeft(split.id))) continue;
       const followed = await this.continuation(split, file);
       if (!followed) continue;
       this.memory.delete(keyOf(split.id));
+      this.memory.set(STARTED, this.root);
       this.markReading(id, file.version);
       return followed;
     }
@@ -128,7 +133,8 @@ export class Ledger {
 
   private async continuation(split: Split<FilePosition>, file: ObjectInfo): Promise<Split<FilePosition> | undefined> {
     const { location: id, sizeBytes, version, modifiedAt } = file;
-    if (split.position.next?.offset) {
+    if (hasRead(split.position)) {
+      if (sizeBytes < split.position.size) return undefined;
       const position = await this.moves.carryOver(split.position, file);
       return position && { ...split, id, position };
     }
@@ -155,6 +161,10 @@ export class Ledger {
       }
       const position = await moves.carryOver(old.position, file);
       if (position) {
+        if (!this.hasSaidMoved) {
+          console.warn(`${file.location} is taken for ${former}. Files that have only moved are not read again.`);
+        }
+        this.hasSaidMoved = true;
         this.memory.delete(keyOf(former));
         this.memory.set(keyOf(file.location), { ...old, position });
         return { ...old, position };

@@ -1,27 +1,34 @@
 import { PortError } from "../../../core/errors.ts";
 import type { ObjectInfo, ObjectStore } from "../../../core/ports.ts";
 import { crc32 } from "../../../core/storage/checksum.ts";
-import { below, child, isS3, parentOf } from "../../../core/storage/location.ts";
-import { type FilePosition, TAIL_BYTES } from "./position.ts";
+import { below, child, parentOf } from "../../../core/storage/location.ts";
+import { type FilePosition, hasRead, TAIL_BYTES } from "./position.ts";
 import type { Selection } from "./selection.ts";
+import { selects } from "./selection.ts";
 
 const ROOTS_KEPT = 16;
+/** Comparing more here would hold up the listing, and with it every checkpoint, for as long as reading it all again. */
+const COMPARED_AT_ONCE_BYTES = 256 << 10;
 
 /**
  * Knows a file again after its folder was moved or copied, which would otherwise have all of it counted twice. It is
- * the same file if it has the same name below a root that the source had before, and the same bytes just before the
- * point to which that one was read. To compare more would take as long as reading it all again.
+ * the same file if it has the same name below a root that the source had before, and begins with what was read there.
  */
 export class Moves {
+  /** Whether the source's path takes a file in, however old it is. */
+  readonly isNamed: (location: string) => boolean;
   private readonly ownRoots: readonly string[];
   /** Newest first. */
   private readonly formerRoots: readonly string[];
 
   constructor(
     private readonly store: ObjectStore,
-    { is, root }: Selection,
+    selection: Selection,
     storedRoots: readonly string[],
   ) {
+    const { is, root } = selection;
+    const isSelected = selects({ ...selection, since: undefined });
+    this.isNamed = (location) => isSelected({ location, modifiedAt: 0 });
     this.ownRoots = is === "file" ? [root, parentOf(root)] : [root];
     this.formerRoots = storedRoots.filter((each) => !this.ownRoots.includes(each)).slice(0, ROOTS_KEPT);
   }
@@ -39,39 +46,44 @@ export class Moves {
     return renamed(location, this.formerRoots, this.ownRoots);
   }
 
-  /** One root may lie within another, and a file that is still under ours has not moved. */
+  /** One root may lie within another, and a file that the source still has has not moved. */
   async hasLeft(former: string): Promise<boolean> {
-    const [root = ""] = this.ownRoots;
-    return below(root, former) === undefined || !(await this.store.head(former));
+    return !this.isNamed(former) || !(await this.store.head(former));
   }
 
   /** The position in `file` that goes on from what was read of another. Undefined if it is not the same file. */
   async carryOver(read: FilePosition, file: ObjectInfo): Promise<FilePosition | undefined> {
-    if (!read.seen || !read.next?.offset) return undefined;
-    const [length, , tail] = read.seen;
-    if (file.sizeBytes < length || (await this.tailOf(file.location, length)) !== tail) return undefined;
-    const { sizeBytes: size, version, modifiedAt } = file;
+    if (!read.seen || !hasRead(read)) return undefined;
+    const [length, whole, tail, head] = read.seen;
+    const isSmall = length <= COMPARED_AT_ONCE_BYTES;
+    const expected = (isSmall ? [whole] : [head, tail]).join();
+    if (file.sizeBytes < length || (await this.checksumsOf(file.location, length)) !== expected) return undefined;
+    const { sizeBytes: size, modifiedAt } = file;
+    // With a version that no file has, its reader compares all of it.
+    const version = isSmall ? file.version : "";
     return { ...read, size, version, modifiedAt, end: read.end === "ended" && read.size === size ? "ended" : "partly" };
   }
 
-  /** How `file` compares with the one that it may be a copy of, in the last bytes that both have. */
+  /** How `file` compares with the one that it may be a copy of, as far as both go. */
   async compare(former: string, file: ObjectInfo): Promise<"gone" | "different" | "a start of it" | "all of it"> {
     const old = await this.store.head(former).catch((error: unknown) => {
-      // A deployment cannot reach the disk that its job has come from.
-      if (error instanceof PortError && !isS3(former) && isS3(file.location)) return undefined;
+      // The disk or the bucket that the job has come from may be out of its reach now.
+      if (error instanceof PortError) return undefined;
       throw error;
     });
     if (!old) return "gone";
     const length = Math.min(old.sizeBytes, file.sizeBytes);
-    const [theirs, ours] = await Promise.all([former, file.location].map((each) => this.tailOf(each, length)));
+    const [theirs, ours] = await Promise.all([former, file.location].map((each) => this.checksumsOf(each, length)));
     if (theirs !== ours || (length === 0 && file.sizeBytes > 0)) return "different";
     return file.sizeBytes < old.sizeBytes ? "a start of it" : "all of it";
   }
 
-  private async tailOf(location: string, end: number): Promise<number | undefined> {
-    const offset = Math.max(0, end - TAIL_BYTES);
-    const bytes = await this.store.get(location, { offset, length: end - offset });
-    return bytes && crc32(bytes);
+  /** Of the bytes before `end`, or if those are many, of the first and the last few. */
+  private async checksumsOf(location: string, end: number): Promise<string> {
+    const ends = [0, end - TAIL_BYTES].map((offset) => ({ offset, length: TAIL_BYTES }));
+    const ranges = end <= COMPARED_AT_ONCE_BYTES ? [{ offset: 0, length: end }] : ends;
+    const pieces = await Promise.all(ranges.map((range) => this.store.get(location, range)));
+    return pieces.map((bytes) => bytes && crc32(bytes)).join();
   }
 }
 

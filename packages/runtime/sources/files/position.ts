@@ -1,7 +1,7 @@
 import type { Bookmark } from "../../formats/record-reader.ts";
 
-/** The first `length` bytes of a file as they were fetched: the CRC-32 of them all, and of the last few thousand. */
-export type Fingerprint = readonly [length: number, whole: number, tail: number];
+/** The first `length` bytes of a file as they were fetched: the CRC-32 of them all, of their end and of their start. */
+export type Fingerprint = readonly [length: number, whole: number, tail: number, head: number];
 
 /** A file that is not yet opened has only the first three. */
 export type FilePosition = {
@@ -21,3 +21,8 @@ export type FilePosition = {
 export const SETTLE_MS = 60_000;
 
 export const TAIL_BYTES = 4096;
+
+/** Whether it is past the start of the file, and past a header. */
+export function hasRead({ next }: FilePosition): boolean {
+  return next !== undefined && next.offset > (next.dialect.format === "csv" ? next.dialect.header[1] : 0);
+}

@@ -28,7 +28,10 @@ export class FileReader implements SplitReader<FilePosition> {
       // The next call, if there is one, starts again from the last position.
       this.close();
       if (!(error instanceof FileChanged || error instanceof UnreadableContent)) throw error;
-      if (await this.isLeftOut()) return this.finish(NO_RECORDS, "partly");
+      if (await this.isLeftOut()) {
+        console.warn(`the rest of ${this.location} is left out: it cannot be read, and the source no longer names it.`);
+        return this.finish(NO_RECORDS, "partly");
+      }
       if (error instanceof FileChanged) throw error;
       const line = this.position.next?.line ?? 1;
       const reason = `cannot be read${line > 1 ? ` from line ${line} on` : ""}: ${error.message}`;

@@ -3,13 +3,13 @@
 import { BUGS } from "./simulation/bugs.mjs";
 import { bundle, numbered, runOrders } from "./simulation/pool.mjs";
 
-const MAX_SEEDS = 3000;
+const MAX_SEEDS = 10_000;
 
 const catches = [];
 for (const { name, invariant, edits, step = 1 } of BUGS) {
   let caught;
   await runOrders(await bundle(edits), numbered("seed", step, MAX_SEEDS / step, step), 1, ({ failure }, order) => {
-    if (failure?.startsWith(`invariant ${invariant}:`)) caught = { order, failure };
+    if ([invariant].flat().some((each) => failure?.startsWith(`invariant ${each}:`))) caught = { order, failure };
     return caught !== undefined;
   });
   if (caught) {

@@ -100,7 +100,8 @@ export const BUGS = [
   },
   {
     name: "forget a deletion while compacting above older runs",
-    invariant: 7,
+    // A row that comes back makes a result that is wrong, or one that was given before.
+    invariant: [1, 7],
     step: COMPACTING_EVERY,
     edits: [{ file: "packages/runtime/state/compaction.ts", find: "isBottom && isGone", replace: "isGone" }],
   },

@@ -2,8 +2,7 @@ import fs from "node:fs";
 import { InvalidInput } from "../core/errors.ts";
 import type { Ports } from "../core/ports.ts";
 import { isS3, resolveLocation } from "../core/storage/location.ts";
-import type { StorageSpec } from "../local/host/storage.ts";
-import { openStorage, tableFolder, withoutHost } from "../local/host/storage.ts";
+import { openStorage, type StorageSpec, tableFolder, withoutHost } from "../local/host/storage.ts";
 import type { StorageFlags } from "./options.ts";
 
 /** Looking at a folder must not make a data folder of it. */

@@ -1,6 +1,5 @@
 import type { PublicRouteKey, ResponseOf } from "../core/api/routes.ts";
-import type { JobParts, Upgrade } from "./submission.ts";
-import { followUpgrade, sendBlobs } from "./submission.ts";
+import { followUpgrade, type JobParts, sendBlobs, type Upgrade } from "./submission.ts";
 import { ApiError, type Call, type ClientOptions, caller } from "./transport.ts";
 import { until } from "./waiting.ts";
 

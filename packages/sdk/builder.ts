@@ -1,17 +1,18 @@
 import { InvalidInput } from "../core/errors.ts";
-import type { Kinds } from "./arguments.ts";
-import { requireKind, requireOptions, withNoMore } from "./arguments.ts";
-import type {
-  JobNode,
-  KeySelector,
-  ProcessNode,
-  SinkNode,
-  SinkSpec,
-  StatelessNode,
-  WindowNode,
-  WindowSpec,
+import { type Kinds, requireKind, requireOptions, withNoMore } from "./arguments.ts";
+import {
+  type JobNode,
+  type KeySelector,
+  NODE,
+  type ProcessNode,
+  SINKS,
+  type SinkNode,
+  type SinkSpec,
+  type StatelessNode,
+  sourceOf,
+  type WindowNode,
+  type WindowSpec,
 } from "./nodes.ts";
-import { NODE, SINKS, sourceOf } from "./nodes.ts";
 import type { KeyedStream, OperatorOptions, Pipeline, Stream, WindowedStream } from "./stream.ts";
 
 // The types of a stream are the caller's. The nodes hold the same functions with the record types erased.

@@ -1,6 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import type { Kinds } from "./arguments.ts";
-import { requireKind, requireOptions } from "./arguments.ts";
+import { type Kinds, requireKind, requireOptions } from "./arguments.ts";
 import { streamOf } from "./builder.ts";
 import type { Stream } from "./stream.ts";
 

@@ -1,7 +1,6 @@
 import { toBytes, toText } from "../../core/bytes.ts";
 import { NotFound } from "../../core/errors.ts";
-import type { KeptCursor } from "../../core/output/cursor.ts";
-import { parseCursor } from "../../core/output/cursor.ts";
+import { type KeptCursor, parseCursor } from "../../core/output/cursor.ts";
 import { readPart } from "../../core/output/parts.ts";
 import { FOLLOW_POLL_MS, readOutput } from "../../core/output/reader.ts";
 import type { ObjectStore } from "../../core/ports.ts";

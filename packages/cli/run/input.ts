@@ -3,8 +3,7 @@ import { decodeStored, encodeStored } from "../../core/storage/format.ts";
 import { layout } from "../../core/storage/layout.ts";
 import type { PreparedJob } from "../../local/staging/prepare.ts";
 import type { FilesSpec } from "../../runtime/sources/connector.ts";
-import type { InputListing } from "../../runtime/sources/files/connector.ts";
-import { describeInput } from "../../runtime/sources/files/connector.ts";
+import { describeInput, type InputListing } from "../../runtime/sources/files/connector.ts";
 import { withoutUnflagged } from "../../runtime/sources/output/connector.ts";
 
 // How `run` tells that the input of a finished job has changed.

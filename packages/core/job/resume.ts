@@ -11,8 +11,7 @@ import { endAttempt, newExecution } from "./lifecycle.ts";
 import { isTerminal, type JobRecord, recoveryPoint } from "./record.ts";
 import { setSchedule } from "./schedule.ts";
 import { readJob, updateJob } from "./store.ts";
-import type { JobSpec } from "./submit.ts";
-import { requireRunnable } from "./submit.ts";
+import { type JobSpec, requireRunnable } from "./submit.ts";
 
 /**
  * Starts a job again from its newest checkpoint, whatever its state, with the code and settings given. It uses no

@@ -1,6 +1,5 @@
 import { child, nameOf, padded } from "../storage/location.ts";
-import type { Channel } from "./channels.ts";
-import { CHANNELS } from "./channels.ts";
+import { CHANNELS, type Channel } from "./channels.ts";
 
 /** Within a lineage, flagged buckets have rising checkpoint ids, so the id alone gives their order. */
 export type BucketRef = {

@@ -6,8 +6,7 @@ import { MINUTE_MS } from "../units.ts";
 import { type BucketInfo, describeBucket } from "./bucket.ts";
 import { isFlagged } from "./bucket-listing.ts";
 import { FlaggedBuckets } from "./flagged.ts";
-import type { CommitPorts } from "./hook-cursor.ts";
-import { HookCursor } from "./hook-cursor.ts";
+import { type CommitPorts, HookCursor } from "./hook-cursor.ts";
 import type { Manifest } from "./manifest.ts";
 
 export interface CommitEvent extends BucketInfo {

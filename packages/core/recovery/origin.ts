@@ -1,8 +1,7 @@
 import { mapConcurrently } from "../concurrency.ts";
 import { change } from "../job/decision.ts";
 import { operatorsOf } from "../job/graph.ts";
-import type { JobRecord } from "../job/record.ts";
-import { isTerminal } from "../job/record.ts";
+import { isTerminal, type JobRecord } from "../job/record.ts";
 import { readJob, updateJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
 import { requireCompatible } from "../snapshot/compatibility.ts";

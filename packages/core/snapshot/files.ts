@@ -3,8 +3,7 @@ import { CheckpointUnreadable } from "../errors.ts";
 import type { ObjectStore } from "../ports.ts";
 import { crc32 } from "../storage/checksum.ts";
 import { layout } from "../storage/layout.ts";
-import type { Snapshot } from "./read.ts";
-import { failsChecksum, reach, readSnapshotFile } from "./read.ts";
+import { failsChecksum, reach, readSnapshotFile, type Snapshot } from "./read.ts";
 
 export interface SnapshotFile {
   readonly location: string;

@@ -1,5 +1,4 @@
-import type { JobRecord } from "../job/record.ts";
-import { isPublished } from "../job/record.ts";
+import { isPublished, type JobRecord } from "../job/record.ts";
 
 /** New code that has committed no output. Its first failure ends it, and brings the old code back. */
 export function isOnTrial(job: JobRecord, at: number): boolean {

@@ -12,8 +12,7 @@ import {
 import type { Reject, Sinks } from "../sink/sinks.ts";
 import type { StateBackend } from "../state/backend.ts";
 import type { Cause, Push } from "./cause.ts";
-import type { KeyedOperator } from "./operator.ts";
-import { returnedPromise } from "./operator.ts";
+import { type KeyedOperator, returnedPromise } from "./operator.ts";
 import { ProcessOperator } from "./process.ts";
 import { SESSION_LAG_MS, SessionOperator } from "./sessions.ts";
 import { Stage, type StagePlace } from "./stage.ts";

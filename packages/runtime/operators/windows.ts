@@ -7,8 +7,7 @@ import type { StateTable } from "../state/table.ts";
 import { copyValue } from "../values.ts";
 import { checkedAdd } from "./adding.ts";
 import { type Cause, KeptCause, type Push } from "./cause.ts";
-import type { AlignedWindows, Grid } from "./grid.ts";
-import { gridOf } from "./grid.ts";
+import { type AlignedWindows, type Grid, gridOf } from "./grid.ts";
 import { type Combiner, type Combining, type KeyedOperator, returnedNothing } from "./operator.ts";
 
 type Piece = [start: number, keys: Key[], values: unknown[]];

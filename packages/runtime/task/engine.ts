@@ -1,7 +1,6 @@
 import { operatorsOf } from "../../core/job/graph.ts";
 import type { Progress } from "../../core/job/history.ts";
-import type { Totals } from "../../core/job/totals.ts";
-import { sumTotals } from "../../core/job/totals.ts";
+import { sumTotals, type Totals } from "../../core/job/totals.ts";
 import { requireCompatible } from "../../core/snapshot/compatibility.ts";
 import type { Snapshot } from "../../core/snapshot/read.ts";
 import { Dataflow } from "../operators/dataflow.ts";

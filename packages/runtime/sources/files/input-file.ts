@@ -6,8 +6,7 @@ import { isS3 } from "../../../core/storage/location.ts";
 import { MIB } from "../../../core/units.ts";
 import type { Bytes } from "../../formats/bytes.ts";
 import type { Content } from "../../formats/text-stream.ts";
-import type { FilePosition, Fingerprint } from "./position.ts";
-import { TAIL_BYTES } from "./position.ts";
+import { type FilePosition, type Fingerprint, TAIL_BYTES } from "./position.ts";
 
 const FIRST_BLOCK_BYTES = 64 * 1024;
 

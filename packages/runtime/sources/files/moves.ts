@@ -3,8 +3,7 @@ import type { ObjectInfo, ObjectStore } from "../../../core/ports.ts";
 import { crc32 } from "../../../core/storage/checksum.ts";
 import { below, child, parentOf } from "../../../core/storage/location.ts";
 import { type FilePosition, hasRead, TAIL_BYTES } from "./position.ts";
-import type { Selection } from "./selection.ts";
-import { selects } from "./selection.ts";
+import { type Selection, selects } from "./selection.ts";
 
 const ROOTS_KEPT = 16;
 /** Comparing more here would hold up the listing, and with it every checkpoint, for as long as reading it all again. */
@@ -46,7 +45,7 @@ export class Moves {
     return renamed(location, this.formerRoots, this.ownRoots);
   }
 
-  /** One root may lie within another, and a file that the source still has has not moved. */
+  /** One root may lie within another, and a file that is still in the source has not moved. */
   async hasLeft(former: string): Promise<boolean> {
     return !this.isNamed(former) || !(await this.store.head(former));
   }

@@ -169,3 +169,27 @@ it("what was added to a file while it was being read is not made late by a file 
     [],
   ]);
 });
+
+it.each([1, 2])(
+  "at -p %i, an idle window closes although a checkpoint came with the last record",
+  async (parallelism) => {
+    const counts = job("counts", () =>
+      files<{ key: string; ts: number }>("/in", { watch: true, eventTime: (hit) => hit.ts, idle: "10 s" })
+        .keyBy((hit) => hit.key)
+        .window(tumbling("1 s"))
+        .aggregate({ uid: "count", init: () => 0, add: (count) => count + 1 })
+        .to(buckets("/out")),
+    );
+    for (let askAtMs = 0; askAtMs < 4000; askAtMs += 200) {
+      const world = new World({ workMs: 400, pace: { pollMs: 500 } });
+      for (const key of ["a", "b"]) world.write(`/in/${key}.ndjson`, [{ key, ts: 1 }]);
+      const running = await world.submit(counts, { parallelism, config: MANUAL });
+      await world.runFor(askAtMs);
+      for (let minute = 0; minute < 30 && world.output("/out").length < 2; minute++) {
+        if (running.record.activity.kind !== "parked") await running.checkpoint();
+        await world.runFor(60_000);
+      }
+      expect(world.output("/out"), `asked at ${askAtMs} ms`).toHaveLength(2);
+    }
+  },
+);

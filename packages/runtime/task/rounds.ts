@@ -20,6 +20,8 @@ interface Report {
   readonly barrier: PendingCheckpoint | undefined;
   readonly sources: readonly SourceReport[];
   readonly changed: boolean;
+  readonly changedSinceRound: boolean;
+  /** It knows nothing yet of the records and event times that this round brings. */
   readonly alarm: Alarm;
   readonly totals: Totals;
   readonly firstRejection: string | undefined;
@@ -33,8 +35,8 @@ export interface Standing {
   readonly ended: boolean;
   /** No subtask had anything to read. */
   readonly quiet: boolean;
-  /** It fired something, so the reports are out of date. */
-  readonly stirred: boolean;
+  /** The reports are out of date, and the job must not park on them. */
+  readonly stale: boolean;
   /** Something has happened since the barrier of `lastCheckpoint`. */
   readonly changed: boolean;
   readonly alarm: Alarm;
@@ -46,7 +48,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 
 export class Rounds {
   readonly exchange: Exchange<Report>;
-  standing: Standing = { ended: false, quiet: false, stirred: false, changed: false, alarm: earliestAlarm([]) };
+  standing: Standing = { ended: false, quiet: false, stale: false, changed: false, alarm: earliestAlarm([]) };
   /** The ids of the latest barrier, and of the latest that was no savepoint's. */
   lastBarrier = 0;
   lastCheckpoint = 0;
@@ -139,7 +141,8 @@ export class Rounds {
     this.standing = {
       ended,
       quiet,
-      stirred,
+      // After any other round that brought records, a checkpoint is still to come, and its round has a fresh alarm.
+      stale: stirred || (isCheckpoint && reports.some((report) => report.changedSinceRound)),
       changed: this.changed,
       alarm: earliestAlarm(reports.map((report) => report.alarm)),
     };
@@ -163,11 +166,13 @@ export class Rounds {
 
   private report(): Report {
     const { sources, sinks } = this.engine;
+    const { changedSinceRound } = this;
     this.changedSinceRound = false;
     return {
       barrier: this.nextBarrier(),
       sources: sources.map((source) => source.report()),
       changed: this.changed,
+      changedSinceRound,
       alarm: earliestAlarm(sources.map((source) => source.alarm())),
       totals: this.engine.totals(),
       firstRejection: sinks.firstRejection,

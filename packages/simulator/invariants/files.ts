@@ -18,6 +18,8 @@ export class SnapshotWatch {
   readonly #completed = new Map<string, StoredSnapshot>();
   /** They are the user's, so nothing but a job that claims one may delete them. */
   readonly #savepoints = new Set<string>();
+  /** What jobs were started from under CLAIM. A resume replaces those settings, and a delete may land after it. */
+  readonly #claimed = new Set<string>();
   readonly #writes = new Map<string, Call>();
 
   constructor(private readonly world: World) {
@@ -36,6 +38,7 @@ export class SnapshotWatch {
   #onChange(change: RecordChange): void {
     const { before, after } = change;
     this.#jobs.set(after.id, after);
+    if (after.settings.claim && after.settings.restoreFrom) this.#claimed.add(after.settings.restoreFrom);
     if (after.origin && after.settings.claim) this.release(locationOf(this.world, after.origin.handle));
     this.#checkDiscard(change);
     const handle = committedBy(change);
@@ -124,10 +127,7 @@ export class SnapshotWatch {
   #isClaimedFrom(owner: JobRecord, location: string): boolean {
     if (!isOutOfUse(owner)) return false;
     if (this.#completed.get(location)?.metadata.kind === "savepoint") return !this.#savepoints.has(location);
-    return [...this.#jobs.values()].some(
-      ({ id, settings: { claim, restoreFrom } }) =>
-        id !== owner.id && claim && (restoreFrom === location || restoreFrom === folderOf(location)),
-    );
+    return this.#claimed.has(location) || this.#claimed.has(folderOf(location));
   }
 
   #pendingUserOf(file: string): string | undefined {

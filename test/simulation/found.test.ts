@@ -109,6 +109,21 @@ it("a resumed job keeps its ticks when the removal of its old schedule lands lat
   expect(world.output("/out")).toEqual([{ n: 1 }, { n: 2 }]);
 });
 
+it("a job keeps its ticks when one came before its record, and the removal of that schedule lands late", async () => {
+  const world = watchedWorld({ tickMs: 4000 });
+  world.intercept({ op: "scheduler.set" }, { kind: "delay-reply", ms: 5000 }, { times: 1 });
+  world.intercept({ op: "scheduler.remove" }, { kind: "land-late", ms: 30_000 }, { times: 1 });
+  const running = await world.submit(copy);
+  await running.parked();
+  await world.runFor(120_000);
+  expect(world.calls({ op: "scheduler.remove" })).toHaveLength(1);
+  world.write("/in/b.ndjson", [{ n: 2 }]);
+  await world.runFor(180_000);
+  expect(world.output("/out")).toEqual([{ n: 1 }, { n: 2 }]);
+  await running.cancel();
+  expect(world.schedules.isEmpty).toBe(true);
+});
+
 it("a stalled task makes no record late by reading one shard before it has asked the others", async () => {
   const world = new World();
   const shards = world.streams.create("hits", { shards: 3 });

@@ -166,7 +166,7 @@ export type JobRecord = {
   readonly inherited?: string | undefined;
   /** Set when an ended job is resumed, until recovery has seen that no other job has taken its place. */
   readonly revived?: boolean | undefined;
-  /** How often it was resumed after it had ended. */
+  /** Numbers its schedules. It needs a new one when it is resumed after its end, or if a tick abandoned the first. */
   readonly revivals?: number | undefined;
   /** Its checkpoints were deleted on cancellation, so it cannot be resumed. */
   readonly forgotten?: boolean | undefined;

@@ -1,7 +1,9 @@
 import type { Settings } from "../config/settings.ts";
 import type { Ports } from "../ports.ts";
+import { keys } from "../storage/table-layout.ts";
+import { change } from "./decision.ts";
 import { isTerminal, type JobRecord } from "./record.ts";
-import { findJob } from "./store.ts";
+import { findJob, updateJob } from "./store.ts";
 
 const WATCHDOG_PERIOD_MS = 60_000;
 /** The tick also wakes a parked job and restarts a dead one, which must not wait for a long interval. */
@@ -15,6 +17,23 @@ export function tickPeriodMs({ intervalMs }: Settings): number {
 
 export function setSchedule({ scheduler }: Ports, job: Pick<JobRecord, "id" | "settings" | "revivals">): Promise<void> {
   return scheduler.set(job.id, tickPeriodMs(job.settings), job.revivals);
+}
+
+/**
+ * For a schedule whose job has no record. Its submit may be slow and not dead, and the removal may land at any later
+ * time. So each side writes before it reads: either this finds the record, or `keepScheduled` finds the mark.
+ */
+export async function abandonSchedule(ports: Ports, id: string): Promise<void> {
+  await ports.table.put(keys.abandoned(id), {});
+  if (!(await findJob(ports, id))) await removeSchedule(ports, { id });
+}
+
+/** Once a new job's record exists, gives it a schedule that no earlier tick can take away. */
+export async function keepScheduled(ports: Ports, job: JobRecord): Promise<void> {
+  const kept = (await ports.table.get(keys.abandoned(job.id)))
+    ? await updateJob(ports, job, (decision) => (decision.job.revivals ? decision : change(decision, { revivals: 1 })))
+    : job;
+  await setSchedule(ports, kept);
 }
 
 export async function removeSchedule(

@@ -6,7 +6,7 @@ import { FORMAT_VERSION } from "../storage/format.ts";
 import { owesHandoff } from "../upgrade/trial.ts";
 import { outputsOf } from "./graph.ts";
 import { isEndingOrEnded, isTerminal, type JobRecord, type Predecessor } from "./record.ts";
-import { removeSchedule, setSchedule } from "./schedule.ts";
+import { keepScheduled, removeSchedule, setSchedule } from "./schedule.ts";
 import { createJob, listJobs, startExecution } from "./store.ts";
 import type { Submission } from "./submission.ts";
 import { sumTotals } from "./totals.ts";
@@ -87,7 +87,7 @@ export async function submitJob(
     totals: sumTotals([]),
   });
   if (isTerminal(job) && !owesHandoff(job)) await removeSchedule(ports, job);
-  else await setSchedule(ports, job);
+  else await keepScheduled(ports, job);
   if (job.version === 1) await startExecution(ports, job);
   return job;
 }

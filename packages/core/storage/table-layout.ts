@@ -37,6 +37,7 @@ export const keys = {
   log: (jobId: string, number: number): ItemKey => ({ partition: partitions.logs(jobId), sort: padded(number) }),
   listed: (jobId: string): ItemKey => ({ partition: partitions.jobs, sort: jobId }),
   job: (jobId: string): ItemKey => ({ partition: partitions.job(jobId), sort: "record" }),
+  abandoned: (jobId: string): ItemKey => ({ partition: partitions.job(jobId), sort: "abandoned" }),
   claim: (jobId: string, attempt: number, subtask: number): ItemKey => ({
     partition: partitions.work(jobId),
     sort: `claim#${padded(attempt)}#${subtask}`,

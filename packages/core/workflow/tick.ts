@@ -4,7 +4,7 @@ import { CheckpointUnreadable } from "../errors.ts";
 import { followUp, retire } from "../job/follow-up.ts";
 import { newExecution, wake } from "../job/lifecycle.ts";
 import { type Alarm, isTerminal, type JobRecord } from "../job/record.ts";
-import { removeSchedule } from "../job/schedule.ts";
+import { abandonSchedule } from "../job/schedule.ts";
 import { findJob, readJob, startExecution, updateJob } from "../job/store.ts";
 import type { Ports } from "../ports.ts";
 import { explainUnreadable, noteUnreadable } from "../recovery/unreadable.ts";
@@ -29,7 +29,7 @@ export async function tick(
 ): Promise<JobRecord | undefined> {
   const seen = await findJob(ports, jobId);
   if (!seen) {
-    await removeSchedule(ports, { id: jobId });
+    await abandonSchedule(ports, jobId);
     return undefined;
   }
   onSeen?.(seen);

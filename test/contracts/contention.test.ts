@@ -98,8 +98,12 @@ it("processes that are killed in the middle of their writes hold nobody up, and 
     runner.kill("SIGKILL");
     await ended;
   }
+  const acknowledged = Math.max(...all.flatMap(({ results }) => results));
+  expect((await table.get(COUNTER)).version).toBeGreaterThanOrEqual(acknowledged);
+  // A commit that its killed writer never acknowledged may land late: when the next writer takes over the lock.
+  expect(await table.put({ partition: "p", sort: "next" }, {}, "absent")).toBe(true);
   const { version } = await table.get(COUNTER);
-  expect(version).toBeGreaterThanOrEqual(Math.max(...all.flatMap(({ results }) => results)));
+  expect(version).toBeGreaterThanOrEqual(acknowledged);
   expect(await table.put(COUNTER, { version: 0 }, { version })).toBe(true);
 });
 

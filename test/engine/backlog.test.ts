@@ -32,7 +32,8 @@ test("a reader waits for a subtask that is slow to take its records, so that che
       });
   const config = { "execution.checkpointing.timeout": "3 min", "restart-strategy.type": "disable" };
   const { counts } = await (await world.submit(jobOf(stream), { parallelism: 2, config })).finished();
-  expect(slow.hits.length).toBeGreaterThanOrEqual(RECORDS);
+  // The whole backlog takes longer than a checkpoint may.
+  expect(slow.hits.length * 5000).toBeGreaterThan(3 * MINUTE);
   expect(counts.completed).toBeGreaterThan(1);
   expect(counts.failed).toBe(0);
   expect(world.output("/out")).toEqual([...new Array(RECORDS).keys()]);

@@ -32,14 +32,15 @@ export class Duties {
     this.handoverAt = attempt.deadline - Math.min(leftMs / 4, MAX_HANDOVER_MS);
   }
 
-  /** Subtask 0 needs fresher reports: those of the last round are stale, or the clock has made something due. */
+  /** Subtask 0 needs fresher reports: the last round fired something, the clock has made something due, or it would park. */
   get needsRound(): boolean {
     if (this.attempt.subtask !== 0 || this.rounds.isHalted) return false;
-    const { quiet, stale, ended, alarm } = this.rounds.standing;
+    const { quiet, stirred, ended, alarm, isAlarmOld } = this.rounds.standing;
     if (!quiet || ended) return false;
+    if (isAlarmOld && this.isCommitted() && this.occasion() === "park") return true;
     const { clock, pace } = this.attempt.ports;
     const now = clock.now();
-    return stale || (alarm.wakeAt !== null && now >= alarm.wakeAt && now - this.rounds.heldAt >= pace.discoveryMs);
+    return stirred || (alarm.wakeAt !== null && now >= alarm.wakeAt && now - this.rounds.heldAt >= pace.discoveryMs);
   }
 
   async perform(): Promise<void> {
@@ -58,18 +59,19 @@ export class Duties {
 
     const occasion = this.occasion();
     if (occasion !== "park" || !this.isCommitted()) return this.write(this.trigger(occasion));
+    if (rounds.standing.isAlarmOld) return;
     const alarm = earliestAlarm([rounds.standing.alarm, await rounds.probes()]);
     this.write(updateJob(attempt.ports, attempt.job, (decision) => park(decision, attempt.number, alarm)));
   }
 
   private occasion(): Occasion {
     const { job, ports } = this.attempt;
-    const { ended, quiet, stale } = this.rounds.standing;
+    const { ended, quiet, stirred } = this.rounds.standing;
     const { intervalMs, untilIdle } = job.settings;
     const now = ports.clock.now();
     if (ended) return "finish";
     if (now >= this.handoverAt) return "handover";
-    if (!quiet || stale || job.pending.length > 0 || hasOpenRequests(job)) return "periodic";
+    if (!quiet || stirred || job.pending.length > 0 || hasOpenRequests(job)) return "periodic";
     const lingerMs = untilIdle || intervalMs === 0 || intervalMs >= TICK_MS ? 0 : Math.max(intervalMs, MIN_LINGER_MS);
     const activeAt = Math.max(...this.engine.sources.map((source) => source.time.activeAt));
     // With periodic checkpoints off, nobody has asked for what was read to be committed, so the task must keep it.

@@ -21,7 +21,6 @@ interface Report {
   readonly sources: readonly SourceReport[];
   readonly changed: boolean;
   readonly changedSinceRound: boolean;
-  /** It knows nothing yet of the records and event times that this round brings. */
   readonly alarm: Alarm;
   readonly totals: Totals;
   readonly firstRejection: string | undefined;
@@ -35,8 +34,10 @@ export interface Standing {
   readonly ended: boolean;
   /** No subtask had anything to read. */
   readonly quiet: boolean;
-  /** The reports are out of date, and the job must not park on them. */
-  readonly stale: boolean;
+  /** It fired something, so the reports are out of date. */
+  readonly stirred: boolean;
+  /** It brought records or event times of which `alarm` knows nothing, so the job must not park on that. */
+  readonly isAlarmOld: boolean;
   /** Something has happened since the barrier of `lastCheckpoint`. */
   readonly changed: boolean;
   readonly alarm: Alarm;
@@ -48,7 +49,14 @@ const NEVER = Number.POSITIVE_INFINITY;
 
 export class Rounds {
   readonly exchange: Exchange<Report>;
-  standing: Standing = { ended: false, quiet: false, stale: false, changed: false, alarm: earliestAlarm([]) };
+  standing: Standing = {
+    ended: false,
+    quiet: false,
+    stirred: false,
+    isAlarmOld: false,
+    changed: false,
+    alarm: earliestAlarm([]),
+  };
   /** The ids of the latest barrier, and of the latest that was no savepoint's. */
   lastBarrier = 0;
   lastCheckpoint = 0;
@@ -141,8 +149,8 @@ export class Rounds {
     this.standing = {
       ended,
       quiet,
-      // After any other round that brought records, a checkpoint is still to come, and its round has a fresh alarm.
-      stale: stirred || (isCheckpoint && reports.some((report) => report.changedSinceRound)),
+      stirred,
+      isAlarmOld: reports.some((report) => report.changedSinceRound),
       changed: this.changed,
       alarm: earliestAlarm(reports.map((report) => report.alarm)),
     };

@@ -145,6 +145,35 @@ test("a copy that arrives while its original is being read waits for it", async 
   expect(world.output("/out")).toEqual(numbers(0, 2010));
 });
 
+test("files that move while they are being read give each record once", async () => {
+  const world = slowWorld();
+  for (const file of [0, 1]) world.write(`/a/${file}.ndjson`, numbers(2000 * file, 2000));
+  const running = await interrupted(world, "/a");
+  await running.resume({}, copying("/b"));
+  await world.runFor(3000);
+  expect(running.record.totals.read).toBeLessThan(2000);
+  await copyFolder(world, "/a", "/b", { remove: true });
+  await running.until((record) => record.totals.read >= 4000);
+  await running.parked();
+  expect(sorted(world.output("/out"))).toEqual(sorted(numbers(0, 4000)));
+});
+
+test("a file that goes while its copy is being compared with it gives each record once", async () => {
+  const world = slowWorld();
+  world.write("/a/0.ndjson", numbers(0, 2000));
+  const running = await interrupted(world, "/a");
+  await running.resume({}, copying("/b"));
+  await world.runFor(3000);
+  const comparing = world.intercept({ op: "store.head", target: "/a/0.ndjson" }, { kind: "delay-reply", ms: 2000 });
+  await copyFolder(world, "/a", "/b", { remove: false });
+  await world.runUntil(() => comparing.hits.length > 0);
+  await world.runFor(1000);
+  await world.store.delete(["/a/0.ndjson"]);
+  await running.until((record) => record.totals.read >= 2000);
+  await running.parked();
+  expect(world.output("/out")).toEqual(numbers(0, 2000));
+});
+
 test("half a copy of another job's output fails the job, which goes on once the copy is whole", async () => {
   const world = new World();
   const upstream = await world.submit(copying("/in", "/a"));

@@ -89,7 +89,7 @@ export class FilesEnumerator implements Enumerator<FilePosition> {
   private async load(): Promise<Loaded> {
     if (this.loaded === undefined) {
       const survey = await Survey.load(this.spec, this.memory, this.ports.store);
-      const ledger = await Ledger.load(this.memory, this.ports.store, survey.selection);
+      const ledger = await Ledger.load(this.memory, this.ports.store, survey.selection, this.spec.watch);
       this.loaded = { ledger, survey, rescan: new Rescan(this.memory, survey, ledger) };
     }
     return this.loaded;

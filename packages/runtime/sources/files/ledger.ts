@@ -34,15 +34,16 @@ export class Ledger {
     private readonly memory: Memory,
     private readonly root: string,
     private readonly moves: Moves,
+    private readonly isWatched: boolean,
     /** Files whose last record may still be being written, with the time at which it is read as it stands. */
     private readonly waiting: Map<string, number>,
   ) {}
 
-  static async load(memory: Memory, store: ObjectStore, selection: Selection): Promise<Ledger> {
+  static async load(memory: Memory, store: ObjectStore, selection: Selection, isWatched: boolean): Promise<Ledger> {
     const [waiting = [], roots = []] = (await memory.getAll([WAITING, ROOTS])) as [[string, number][]?, string[]?];
     const moves = new Moves(store, selection, roots);
     if (JSON.stringify(roots) !== JSON.stringify(moves.roots)) memory.set(ROOTS, moves.roots);
-    return new Ledger(memory, selection.root, moves, new Map(waiting));
+    return new Ledger(memory, selection.root, moves, isWatched, new Map(waiting));
   }
 
   get dueAt(): number | undefined {
@@ -155,7 +156,8 @@ export class Ledger {
       if (!old || !(await moves.hasLeft(former))) continue;
       if (old.reading !== undefined) {
         const likeness = await moves.compare(former, file);
-        if (likeness === "gone" || likeness === "different") continue;
+        // One that is gone may have just moved here. A bounded source lists only once, and `follow` has judged for it.
+        if (likeness === "different" || (likeness === "gone" && !this.isWatched)) continue;
         this.grown.add(former);
         return "too soon";
       }

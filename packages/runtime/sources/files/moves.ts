@@ -73,16 +73,17 @@ export class Moves {
     if (!old) return "gone";
     const length = Math.min(old.sizeBytes, file.sizeBytes);
     const [theirs, ours] = await Promise.all([former, file.location].map((each) => this.checksumsOf(each, length)));
+    if (theirs === undefined) return "gone";
     if (theirs !== ours || (length === 0 && file.sizeBytes > 0)) return "different";
     return file.sizeBytes < old.sizeBytes ? "a start of it" : "all of it";
   }
 
   /** Of the bytes before `end`, or if those are many, of the first and the last few. */
-  private async checksumsOf(location: string, end: number): Promise<string> {
+  private async checksumsOf(location: string, end: number): Promise<string | undefined> {
     const ends = [0, end - TAIL_BYTES].map((offset) => ({ offset, length: TAIL_BYTES }));
     const ranges = end <= COMPARED_AT_ONCE_BYTES ? [{ offset: 0, length: end }] : ends;
     const pieces = await Promise.all(ranges.map((range) => this.store.get(location, range)));
-    return pieces.map((bytes) => bytes && crc32(bytes)).join();
+    return pieces.every((bytes) => bytes !== undefined) ? pieces.map((bytes) => crc32(bytes)).join() : undefined;
   }
 }
 

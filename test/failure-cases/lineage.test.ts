@@ -1,7 +1,7 @@
 import { buckets, files, job } from "belayer";
 import { expect, test } from "vitest";
 import { FlaggedBuckets } from "../../packages/core/output/flagged.ts";
-import { planDiscard } from "../../packages/core/recovery/discard.ts";
+import { discardCheckpoint, planDiscard } from "../../packages/core/recovery/discard.ts";
 import { World } from "../../packages/simulator/world/world.ts";
 
 const copy = job("copy", () => files("/in", { watch: true }).to(buckets("/out")));
@@ -47,6 +47,27 @@ test("discard names the buckets of earlier jobs that it would repeat", async () 
     resumesFrom: null,
     repeats: [world.buckets("/out")[0].location],
   });
+});
+
+test("a snapshot taken after a discard starts a job, though a folder has had no bucket since", async () => {
+  const world = new World();
+  world.write("/in/a.ndjson", ["{ not JSON"]);
+  world.write("/in/b.ndjson", [{ n: 1 }]);
+  const old = await world.submit(copy);
+  await old.parked();
+  expect(world.output("/out/_rejected")).toHaveLength(1);
+  const { id, location } = old.record.retained.at(-1);
+  await world.store.delete([`${world.ports.root}/${location}/_metadata`, "/in/a.ndjson"]);
+  await world.call((ports) => discardCheckpoint(ports, old.id, id));
+  await old.until((record) => record.lastFlagged > id);
+  const from = await old.stop();
+  await old.ended();
+
+  world.write("/in/c.ndjson", [{ n: 2 }, "{ nor this"]);
+  const next = await world.submit(copy, { from });
+  await next.parked();
+  expect(world.output("/out")).toEqual([{ n: 1 }, { n: 1 }, { n: 2 }]);
+  expect(world.output("/out/_rejected")).toHaveLength(2);
 });
 
 test("an ended job stops ticking after a day, though its store refuses every delete", async () => {

@@ -73,8 +73,10 @@ export async function inherit(
     );
   }
   const newer = await here.newestAfter(previous?.checkpoint ?? 0);
-  // Its id may be below the snapshot's, if the two lie on different branches of the lineage.
-  if (newer && here === there) refuseUncovered(job, snapshot, newer.checkpoint);
+  // Its id may be below the snapshot's, if the two lie on different branches of the lineage. An earlier bucket of the
+  // snapshot's own job is unknown to it only after a discard, with which a person has accepted the repeats.
+  const wasGivenUp = newer?.job === metadata.job.id && newer.checkpoint < metadata.checkpoint;
+  if (newer && here === there && !wasGivenUp) refuseUncovered(job, snapshot, newer.checkpoint);
   return [{ ...old, folder, previous: newer ?? previous, buckets, source }];
 }
 

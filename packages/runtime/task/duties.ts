@@ -32,7 +32,7 @@ export class Duties {
     this.handoverAt = attempt.deadline - Math.min(leftMs / 4, MAX_HANDOVER_MS);
   }
 
-  /** Subtask 0 needs fresher reports: the last round fired something, the clock has made something due, or it would park. */
+  /** Subtask 0 needs fresher reports: the last round fired something, something has come due, or it would park. */
   get needsRound(): boolean {
     if (this.attempt.subtask !== 0 || this.rounds.isHalted) return false;
     const { quiet, stirred, ended, alarm, isAlarmOld } = this.rounds.standing;

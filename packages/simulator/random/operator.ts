@@ -97,7 +97,7 @@ export class Operator {
   /** From the lineage's newest snapshot, or with `allowDuplicates` from any. */
   async start(from: string, { allowDuplicates = false } = {}): Promise<void> {
     for (let tries = 0; tries < MAX_TRIES; tries++) {
-      // Until a job has caught up with what was abandoned, a start from its snapshots rightly warns of repeats.
+      // Until a job has caught up with what another job abandoned, a start from its snapshots warns of repeats.
       if (await this.tryStart(from, { allowDuplicates: allowDuplicates || (this.#hasRewound && tries > 0) })) return;
       await this.world.runFor(2000);
     }

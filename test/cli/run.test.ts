@@ -24,7 +24,26 @@ function numbering(source = NUMBERING) {
   return { ...made, status: async () => JSON.parse((await made.belayer("status", "numbers", "--json")).stdout) };
 }
 
+/** Each record fills a batch, and holds the thread until some output is flagged. */
+const HOGGING = `import { readdirSync } from "node:fs";
+import { buckets, files, job } from "belayer";
+const isFlagged = (dir: string) => readdirSync(dir, { recursive: true }).some((name) => name.includes("_SUCCESS"));
+export default job("hog", ({ params }) =>
+  files("in").map(() => {
+    if (isFlagged(params.out)) return "after";
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400);
+    return "before";
+  }).to(buckets(params.out)));`;
+
 describe("belayer run", () => {
+  it("commits within a few batches, however long the job's code holds the thread", async () => {
+    const input = ndjson(Array.from({ length: 25 }, () => ({ text: "x".repeat(120_000) })));
+    const { belayer, dir, flagged } = project({ "job.ts": HOGGING, "in/1.ndjson": input, "out/.keep": "" });
+    expect((await belayer("run", "job.ts", "--param", `out=${dir}/out`, ...FAST)).code).toBe(0);
+    expect(flagged()).toHaveLength(25);
+    expect(flagged()).toContain("after");
+  });
+
   it("keeps a finished job finished, names each change, and goes on only with --resume or --fresh", async () => {
     const { belayer, write, flagged } = numbering();
     write("in/1.ndjson", `${events(1, 3)}{torn\n`);

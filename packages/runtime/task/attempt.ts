@@ -19,6 +19,8 @@ export class Attempt {
   readonly ended: Promise<void>;
   isOver = false;
   private end: (failure?: { readonly error: unknown }) => void = () => {};
+  private urgentWork = 0;
+  private urgentWorkDone: AbortController | undefined;
   private readonly endListeners: (() => void)[] = [];
   private readonly changeListeners: ((job: JobRecord) => void)[] = [];
 
@@ -56,6 +58,23 @@ export class Attempt {
   /** Lets work go on unawaited. If it fails, so does the task. */
   inBackground(work: Promise<unknown>): void {
     work.catch((error: unknown) => this.end({ error }));
+  }
+
+  /** As `inBackground`, for the work on which a commit waits. */
+  urgently(work: Promise<unknown>): void {
+    this.urgentWork++;
+    this.inBackground(
+      work.finally(() => {
+        if (--this.urgentWork === 0) this.urgentWorkDone?.abort("done");
+      }),
+    );
+  }
+
+  /** Leaves the thread to urgent work, until that is done or `maxMs` has passed. */
+  async giveWay(maxMs: number): Promise<void> {
+    if (this.urgentWork === 0) return;
+    this.urgentWorkDone = new AbortController();
+    await this.ports.clock.sleep(maxMs, this.urgentWorkDone.signal);
   }
 
   observe(job: JobRecord): void {

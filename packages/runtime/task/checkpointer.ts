@@ -58,7 +58,7 @@ export class Checkpointer {
       state: { tables, ...rest } satisfies StoredState,
       stats: { ackedAt: clock.now(), stateBytes, uploadedBytes, alignMs, pauseMs },
     });
-    attempt.inBackground(this.finish(checkpoint, upload, parts, ackOf));
+    attempt.urgently(this.finish(checkpoint, upload, parts, ackOf));
   }
 
   private async finish(

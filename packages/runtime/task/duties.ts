@@ -103,7 +103,7 @@ export class Duties {
   private write(work: Promise<JobRecord>): void {
     const { attempt } = this;
     this.isWriting = true;
-    attempt.inBackground(
+    attempt.urgently(
       whenConvenient(work.then((job) => attempt.observe(job))).finally(() => {
         this.isWriting = false;
       }),

@@ -6,6 +6,12 @@ import { Duties } from "./duties.ts";
 import type { Engine } from "./engine.ts";
 import { Rounds } from "./rounds.ts";
 
+// Committing a checkpoint takes dozens of calls in a row, and each needs the thread to go on. Behind slow job code they
+// would get one step for each batch, so a slow turn is followed by a pause in proportion.
+const SLOW_TURN_MS = 8;
+const PAUSE_SHARE = 1 / 4;
+const MAX_PAUSE_MS = 1000;
+
 /** A subtask's one thread of work. State changes nowhere else, so whatever lies between two steps is a clean cut. */
 export async function runLoop(attempt: Attempt, engine: Engine, checkpointer: Checkpointer): Promise<void> {
   const { clock, pace } = attempt.ports;
@@ -14,6 +20,7 @@ export async function runLoop(attempt: Attempt, engine: Engine, checkpointer: Ch
   let reported = { at: clock.now(), records: 0 };
 
   while (!attempt.isOver) {
+    const startedAt = clock.now();
     let worked = await rounds.exchange.receive();
     for (const source of rounds.isHalted ? [] : engine.sources) {
       if (await source.discover()) rounds.noteChange();
@@ -35,6 +42,8 @@ export async function runLoop(attempt: Attempt, engine: Engine, checkpointer: Ch
       reported = { at: clock.now(), records };
       attempt.inBackground(reportProgress(attempt, engine));
     }
+    const turnMs = clock.now() - startedAt;
+    if (turnMs >= SLOW_TURN_MS) await attempt.giveWay(Math.min(turnMs * PAUSE_SHARE, MAX_PAUSE_MS));
     const untilBarrierMs = rounds.barrierExpectedAt - clock.now();
     await (worked
       ? clock.sleep(0)

@@ -174,6 +174,18 @@ test("a file that goes while its copy is being compared with it gives each recor
   expect(world.output("/out")).toEqual(numbers(0, 2000));
 });
 
+test("a file that waited for its namesake is read before the job parks, wherever it sorts", async () => {
+  const world = new World({ pace: { batchBytes: 512 }, workMs: 10 });
+  const name = (index) => `${String(index).padStart(5, "0")}.ndjson`;
+  world.write(`s3://data/old/${name(4000)}`, numbers(10_000, 5000));
+  const running = await interrupted(world, "s3://data/old");
+  const before = running.record.totals.read;
+  await world.store.delete([`s3://data/old/${name(4000)}`]);
+  for (let index = 0; index < 5000; index++) world.write(`s3://data/new/${name(index)}`, numbers(index, 1));
+  await running.resume({ untilIdle: true, parallelism: 8 }, copying("s3://data/new"));
+  expect((await running.parked()).totals.read - before).toBe(5000);
+});
+
 test("half a copy of another job's output fails the job, which goes on once the copy is whole", async () => {
   const world = new World();
   const upstream = await world.submit(copying("/in", "/a"));

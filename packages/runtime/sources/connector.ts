@@ -61,7 +61,7 @@ export interface Discovery<Position extends Json = Json> {
   readonly splits: readonly Split<Position>[];
   /** False while a backlog is still being listed: the engine holds the watermark, and asks again at once. */
   readonly complete: boolean;
-  /** The ids of splits that have grown while they were being read. Each comes again once it has finished. */
+  /** The ids of splits that have grown or may have moved while being read. More may come once one has finished. */
   readonly grown?: readonly string[];
   /** Even with no splits, it has learnt something that the next attempt must know. */
   readonly revised?: boolean;

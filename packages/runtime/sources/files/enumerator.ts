@@ -24,6 +24,8 @@ export class FilesEnumerator implements Enumerator<FilePosition> {
   private loaded: Loaded | undefined;
   /** For going through all the ranges once in an attempt, as a bounded source does. */
   private nextRange = 0;
+  /** Unfinished splits from a former path. A file of the same name under the present one may be waiting for them. */
+  private readonly awaited = new Set<string>();
 
   constructor(
     private readonly spec: FilesSpec,
@@ -43,6 +45,7 @@ export class FilesEnumerator implements Enumerator<FilePosition> {
     };
     const followed = await mapConcurrently(splits, 16, (split) => ledger.follow(split, find));
     this.memory.commit();
+    for (const { id } of followed) if (this.spec.watch && ledger.namesAfterMove(id).length > 0) this.awaited.add(id);
     return followed;
   }
 
@@ -50,7 +53,7 @@ export class FilesEnumerator implements Enumerator<FilePosition> {
     try {
       const discovery = await this.search();
       this.memory.commit();
-      const grown = [...(this.loaded?.ledger.grown ?? [])];
+      const grown = [...(this.loaded?.ledger.grown ?? []), ...this.awaited];
       return this.spec.watch && grown.length > 0 ? { ...discovery, grown } : discovery;
     } catch (error) {
       this.memory.rollBack();
@@ -61,7 +64,11 @@ export class FilesEnumerator implements Enumerator<FilePosition> {
   }
 
   async finished(splits: readonly Split<FilePosition>[]): Promise<void> {
-    (await this.load()).ledger.finished(splits);
+    const { ledger, survey } = await this.load();
+    ledger.finished(splits);
+    for (const { id } of splits) {
+      if (this.awaited.delete(id)) for (const name of ledger.namesAfterMove(id)) survey.listAgain(name);
+    }
     this.memory.commit();
   }
 

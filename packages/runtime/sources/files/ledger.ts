@@ -132,6 +132,11 @@ export class Ledger {
     return split;
   }
 
+  /** For a file that the source no longer takes in, the names under which it may turn up. */
+  namesAfterMove(location: string): string[] {
+    return this.moves.isNamed(location) ? [] : this.moves.presentNames(location);
+  }
+
   private async continuation(split: Split<FilePosition>, file: ObjectInfo): Promise<Split<FilePosition> | undefined> {
     const { location: id, sizeBytes, version, modifiedAt } = file;
     if (hasRead(split.position)) {
@@ -158,7 +163,6 @@ export class Ledger {
         const likeness = await moves.compare(former, file);
         // One that is gone may have just moved here. A bounded source lists only once, and `follow` has judged for it.
         if (likeness === "different" || (likeness === "gone" && !this.isWatched)) continue;
-        this.grown.add(former);
         return "too soon";
       }
       const position = await moves.carryOver(old.position, file);

@@ -73,6 +73,12 @@ export class Survey {
     return this.ranges.findIndex(([until]) => until === null || compareBytes(location, until) <= 0);
   }
 
+  /** Has the range of this name scanned before the source next counts as caught up. */
+  listAgain(location: string): void {
+    const index = this.indexOf(location);
+    this.replace(index, [[(this.ranges[index] as Range)[0], UNLISTED]]);
+  }
+
   /** Lists one range, adds its news to `splits`, and gives the index of the next range that it has not covered. */
   async scan(index: number, ledger: Ledger, splits: Split<FilePosition>[]): Promise<number> {
     const [until, digest] = this.ranges[index] as Range;

@@ -111,9 +111,12 @@ it("a resumed job keeps its ticks when the removal of its old schedule lands lat
 
 it("a job keeps its ticks when one came before its record, and the removal of that schedule lands late", async () => {
   const world = watchedWorld({ tickMs: 4000 });
-  world.intercept({ op: "scheduler.set" }, { kind: "delay-reply", ms: 5000 }, { times: 1 });
-  world.intercept({ op: "scheduler.remove" }, { kind: "land-late", ms: 30_000 }, { times: 1 });
-  const running = await world.submit(copy);
+  world.intercept({ op: "scheduler.set" }, "crash-after", { times: 1 });
+  const removal = world.intercept({ op: "scheduler.remove" }, { kind: "land-late", ms: 30_000 }, { times: 1 });
+  const id = world.ports.random.token();
+  await expect(world.submit(copy, {}, id)).rejects.toThrow();
+  await world.runUntil(() => removal.hits.length > 0, 3_600_000);
+  const running = await world.submit(copy, {}, id);
   await running.parked();
   await world.runFor(120_000);
   expect(world.calls({ op: "scheduler.remove" })).toHaveLength(1);
@@ -122,6 +125,15 @@ it("a job keeps its ticks when one came before its record, and the removal of th
   expect(world.output("/out")).toEqual([{ n: 1 }, { n: 2 }]);
   await running.cancel();
   expect(world.schedules.isEmpty).toBe(true);
+});
+
+it("a tick starts a job whose submit died after its record, though another tick came before that", async () => {
+  const world = watchedWorld({ tickMs: 4000 });
+  world.intercept({ op: "scheduler.set" }, { kind: "delay-reply", ms: 20_000 }, { times: 1 });
+  world.intercept({ fn: "api", op: "table.get", target: "abandoned" }, "fail", { times: 1 });
+  await expect(world.submit(copy)).rejects.toThrow();
+  await world.runFor(3_600_000);
+  expect(world.output("/out")).toEqual([{ n: 1 }]);
 });
 
 it("a stalled task makes no record late by reading one shard before it has asked the others", async () => {

@@ -10,6 +10,8 @@ const WATCHDOG_PERIOD_MS = 60_000;
 const MAX_PERIOD_MS = 300_000;
 /** A job that is resumed before it was cleaned up after still has the schedule that it had then. */
 const EARLIER_SCHEDULES = 8;
+/** No Lambda lives longer, so a submit that has written no record by then is dead. */
+const SUBMIT_MS = 900_000;
 
 export function tickPeriodMs({ intervalMs }: Settings): number {
   return intervalMs === 0 ? WATCHDOG_PERIOD_MS : Math.min(intervalMs, MAX_PERIOD_MS);
@@ -20,12 +22,15 @@ export function setSchedule({ scheduler }: Ports, job: Pick<JobRecord, "id" | "s
 }
 
 /**
- * For a schedule whose job has no record. Its submit may be slow and not dead, and the removal may land at any later
- * time. So each side writes before it reads: either this finds the record, or `keepScheduled` finds the mark.
+ * For a schedule whose job has no record. It stays while its submit may still write one and then die. A submit may also
+ * be repeated, and the removal may land at any later time. So each side writes before it reads: either this finds the
+ * record, or `keepScheduled` finds the mark.
  */
 export async function abandonSchedule(ports: Ports, id: string): Promise<void> {
-  await ports.table.put(keys.abandoned(id), {});
-  if (!(await findJob(ports, id))) await removeSchedule(ports, { id });
+  const now = ports.clock.now();
+  const mark = (await ports.table.get(keys.abandoned(id))) as { since: number } | undefined;
+  if (!mark) await ports.table.put(keys.abandoned(id), { since: now });
+  else if (now - mark.since >= SUBMIT_MS && !(await findJob(ports, id))) await removeSchedule(ports, { id });
 }
 
 /** Once a new job's record exists, gives it a schedule that no earlier tick can take away. */

@@ -136,6 +136,27 @@ it("a tick starts a job whose submit died after its record, though another tick 
   expect(world.output("/out")).toEqual([{ n: 1 }]);
 });
 
+it.for([
+  ["parks", true, "parked"],
+  ["finishes", false, "finished"],
+])("a job %s, though its checkpoints always overlap", async ([, watch, rest]) => {
+  const world = new World({ tickMs: 1000, pace: { batchBytes: 16 }, workMs: 500 });
+  const records = Array.from({ length: 20 }, (_, n) => ({ n }));
+  world.write("/in/a.ndjson", records);
+  world.intercept({ op: "store.putIfAbsent", target: "_metadata" }, { kind: "delay", ms: 5000 });
+  const config = {
+    "execution.checkpointing.interval": "2 s",
+    "execution.checkpointing.max-concurrent-checkpoints": 2,
+  };
+  const running = await world.submit(
+    job("copy", () => files("/in", { watch }).to(buckets("/out"))),
+    { config },
+  );
+  await running.until(({ pending }) => pending.length === 2);
+  await running[rest](120_000);
+  expect(world.output("/out")).toEqual(records);
+});
+
 it("a stalled task makes no record late by reading one shard before it has asked the others", async () => {
   const world = new World();
   const shards = world.streams.create("hits", { shards: 3 });

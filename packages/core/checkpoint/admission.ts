@@ -43,7 +43,8 @@ function isDue({ job, now }: Decision, occasion: Occasion): boolean {
       return true;
     case "park":
     case "finish":
-      return job.pending.length === 0 && !hasOpenRequests(job);
+      // Where checkpoints overlap, there may never be a moment with none pending.
+      return pendingCheckpoints(job) < job.settings.maxConcurrent && !hasOpenRequests(job);
   }
 }
 

@@ -71,7 +71,7 @@ export class Duties {
     const now = ports.clock.now();
     if (ended) return "finish";
     if (now >= this.handoverAt) return "handover";
-    if (!quiet || stirred || job.pending.length > 0 || hasOpenRequests(job)) return "periodic";
+    if (!quiet || stirred || hasOpenRequests(job)) return "periodic";
     const lingerMs = untilIdle || intervalMs === 0 || intervalMs >= TICK_MS ? 0 : Math.max(intervalMs, MIN_LINGER_MS);
     const activeAt = Math.max(...this.engine.sources.map((source) => source.time.activeAt));
     // With periodic checkpoints off, nobody has asked for what was read to be committed, so the task must keep it.
@@ -79,7 +79,9 @@ export class Duties {
   }
 
   private isCommitted(): boolean {
-    return !this.rounds.standing.changed && (this.attempt.job.retained.at(-1)?.id ?? 0) >= this.rounds.lastCheckpoint;
+    const { pending, retained } = this.attempt.job;
+    const { standing, lastCheckpoint } = this.rounds;
+    return pending.length === 0 && !standing.changed && (retained.at(-1)?.id ?? 0) >= lastCheckpoint;
   }
 
   private async trigger(occasion: Occasion): Promise<JobRecord> {

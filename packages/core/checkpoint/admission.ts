@@ -44,7 +44,7 @@ function isDue({ job, now }: Decision, occasion: Occasion): boolean {
     case "park":
     case "finish":
       // Where checkpoints overlap, there may never be a moment with none pending.
-      return pendingCheckpoints(job) < job.settings.maxConcurrent && !hasOpenRequests(job);
+      return isBelowMaxConcurrent(job) && !hasOpenRequests(job);
   }
 }
 
@@ -70,12 +70,16 @@ function pendingCheckpoints(job: JobRecord): number {
   return job.pending.filter((pending) => pending.kind === "checkpoint").length;
 }
 
+function isBelowMaxConcurrent(job: JobRecord): boolean {
+  return pendingCheckpoints(job) < job.settings.maxConcurrent;
+}
+
 function hasRoom(job: JobRecord, wanted: Wanted): boolean {
   // Nothing may follow a barrier at which the tasks halt.
   if (job.activity.kind !== "running" || job.pending.some((pending) => pending.purpose !== "continue")) return false;
   switch (wanted.purpose) {
     case "continue":
-      return wanted.kind === "savepoint" || pendingCheckpoints(job) < job.settings.maxConcurrent;
+      return wanted.kind === "savepoint" || isBelowMaxConcurrent(job);
     case "handover":
       return true;
     default:

@@ -132,13 +132,19 @@ test("a file that was not begun is still read, though the new folder has another
   expect(sorted(world.output("/out"))).toEqual(sorted(numbers(0, 1020)));
 });
 
-test("a copy that arrives while its original is being read waits for it", async () => {
-  const world = slowWorld();
-  world.write("/a/0.ndjson", numbers(0, 2000));
+/** A job that now watches /b, and is partway through the first 2,000 records of /a. */
+async function stillReadingOldFolder(world) {
   const running = await interrupted(world, "/a");
   await running.resume({}, copying("/b"));
   await world.runFor(3000);
   expect(running.record.totals.read).toBeLessThan(2000);
+  return running;
+}
+
+test("a copy that arrives while its original is being read waits for it", async () => {
+  const world = slowWorld();
+  world.write("/a/0.ndjson", numbers(0, 2000));
+  const running = await stillReadingOldFolder(world);
   world.write("/b/0.ndjson", numbers(0, 2010));
   await running.until((record) => record.totals.read >= 2010);
   await running.parked();
@@ -148,10 +154,7 @@ test("a copy that arrives while its original is being read waits for it", async 
 test("files that move while they are being read give each record once", async () => {
   const world = slowWorld();
   for (const file of [0, 1]) world.write(`/a/${file}.ndjson`, numbers(2000 * file, 2000));
-  const running = await interrupted(world, "/a");
-  await running.resume({}, copying("/b"));
-  await world.runFor(3000);
-  expect(running.record.totals.read).toBeLessThan(2000);
+  const running = await stillReadingOldFolder(world);
   await copyFolder(world, "/a", "/b", { remove: true });
   await running.until((record) => record.totals.read >= 4000);
   await running.parked();
@@ -161,9 +164,7 @@ test("files that move while they are being read give each record once", async ()
 test("a file that goes while its copy is being compared with it gives each record once", async () => {
   const world = slowWorld();
   world.write("/a/0.ndjson", numbers(0, 2000));
-  const running = await interrupted(world, "/a");
-  await running.resume({}, copying("/b"));
-  await world.runFor(3000);
+  const running = await stillReadingOldFolder(world);
   const comparing = world.intercept({ op: "store.head", target: "/a/0.ndjson" }, { kind: "delay-reply", ms: 2000 });
   await copyFolder(world, "/a", "/b", { remove: false });
   await world.runUntil(() => comparing.hits.length > 0);
